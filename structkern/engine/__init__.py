@@ -1,0 +1,1 @@
+"""The Encoding protocol, and everything that turns an encoding into numbers."""

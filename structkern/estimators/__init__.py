@@ -1,0 +1,1 @@
+"""scikit-learn's interface: validate, then connect a kernel to a solver."""

@@ -1,0 +1,1 @@
+"""Kernels: each turns samples into an encoding."""

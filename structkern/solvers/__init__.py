@@ -1,0 +1,1 @@
+"""Solvers: they see a Gram operator and targets, never a kernel."""
