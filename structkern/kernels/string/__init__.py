@@ -1,0 +1,1 @@
+"""Kernels on strings, bytes and token lists."""

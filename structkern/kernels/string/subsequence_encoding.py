@@ -1,0 +1,130 @@
+"""Strings ready for the subsequence kernel, and the rule that picks among its three algorithms."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from structkern.arrays import Array, Floats, Index, Ints
+from structkern.engine import tiles
+from structkern.engine.config import get_config
+from structkern.engine.dense import BLAS_COST, Dense
+from structkern.engine.encoding import Encoding, Pairing
+from structkern.engine.hashing import chain_ids
+from structkern.engine.threads import run_tasks, spans
+from structkern.engine.vocabulary import Vocabulary, number_features
+from structkern.errors import InputError
+from structkern.kernels.string.subsequence_recurrences import (
+    MAX_LEVELS,
+    fill_lanes,
+    fill_sparse,
+    write_vectors,
+)
+from structkern.samples.strings import Strings
+
+#: A longer string has an algorithm picked for it alone when it meets itself.
+_LONG = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Subsequences(Encoding):
+    """The kernel divided by decay ** (2 · shortest)."""
+
+    strings: Strings
+    shortest: int
+    longest: int
+    decay: float
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def take(self, index: Index) -> Self:
+        return replace(self, strings=self.strings.take(index))
+
+    @cached_property
+    def _coded(self) -> tuple[Vocabulary, Array]:
+        """The alphabet, and each symbol's number in it."""
+        return number_features(chain_ids(self.strings.symbols))
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """Each symbol's share of the text, and then 0 for the symbols outside the alphabet."""
+        return np.append(np.bincount(self._coded[1]), 0) / max(1, len(self.strings.symbols))
+
+    @cached_property
+    def _levels(self) -> int:
+        return max(1, min(self.longest, int(self.strings.lengths.max(initial=0))))
+
+    def _diagonal(self) -> Floats:
+        long = self.strings.lengths > _LONG
+        if len(self) > 1 and long.any():
+            diagonal = np.empty(len(self))
+            for group in (np.flatnonzero(~long), *np.flatnonzero(long)[:, None]):
+                diagonal[group] = self.take(group).diag
+            return diagonal
+        return tiles.diagonal(self._pair(self), len(self))
+
+    def against(self, training: Self) -> Pairing:
+        def check(_rows: slice, _columns: slice, tile: Floats) -> None:
+            if not np.isfinite(tile.max(initial=0)):
+                raise InputError("The subsequence kernel overflows float64. Lower its decay or k.")
+
+        return self._pair(training).then(check)
+
+    def _costs(self, training: Self, codes: Array) -> dict[str, float]:
+        """Nanoseconds for one pair by each algorithm that can serve."""
+        levels, letters = training._levels, len(training._coded[0])
+        ours, theirs = (len(side.strings.symbols) / max(1, len(side)) + 1 for side in (self, training))
+        matches = ours * theirs * training._shares[codes].sum() / max(1, len(codes))
+        costs = {"sparse": 2 * theirs + matches * math.log2(ours + 1) * (levels + 4)}
+        if levels <= MAX_LEVELS:
+            costs["lanes"] = 0.1 * levels * ours * theirs * (1 + 3 / max(1, len(training)))
+        if levels * math.log2(letters + 1) < 40:
+            size = sum(letters**level for level in range(1, levels + 1))
+            # Vectors must stay within a fixed multiple of the input, as well as within the budget.
+            room = min(32 * (len(codes) + len(training.strings.symbols)) + 2**20, get_config().memory / 16)
+            if size * (len(self) + len(training)) <= room:
+                building = (ours + theirs) * (size / max(1, letters) + 10 * levels)
+                costs["vectors"] = BLAS_COST * size + building / max(1, len(training))
+        return costs
+
+    def _pair(self, training: Self) -> Pairing:
+        alphabet, theirs = training._coded
+        ours = theirs if training is self else alphabet.find(chain_ids(self.strings.symbols))
+        costs = self._costs(training, ours)
+        algorithm = min(costs, key=costs.__getitem__)
+        if algorithm == "vectors":
+            vectors = training._own_vectors
+            return (vectors if training is self else training._vectors(ours, self.strings.offsets)).against(vectors)
+
+        lengths = range(training._levels, 0, -1)
+        entering = [self.decay ** (2 * (n - self.shortest)) if n >= self.shortest else 0.0 for n in lengths]
+
+        def fill(rows: slice, columns: slice, out: Floats) -> None:
+            x = ours, self.strings.offsets[rows.start : rows.stop + 1]
+            y = theirs, training.strings.offsets[columns.start : columns.stop + 1]
+            if algorithm == "lanes":
+                fill_lanes(*x, *y, np.argsort(np.diff(y[1])), tuple(entering), self.decay, out)
+            else:
+                fill_sparse(*x, *y, len(alphabet), np.array(entering), self.decay, out)
+
+        return Pairing(fill, costs[algorithm])
+
+    @cached_property
+    def _own_vectors(self) -> Dense:
+        return self._vectors(self._coded[1], self.strings.offsets)
+
+    def _vectors(self, codes: Array, offsets: Ints) -> Dense:
+        """One coordinate for each word over this alphabet; other symbols can only be gaps."""
+        sizes = len(self._coded[0]) ** np.arange(self._levels + 1)
+        vectors = np.zeros((len(offsets) - 1, sizes[self.shortest :].sum()))
+
+        def write(batch: slice) -> None:
+            write_vectors(
+                codes, offsets[batch.start : batch.stop + 1], sizes, self.shortest, self.decay, vectors[batch]
+            )
+
+        run_tasks(write, spans(len(vectors), 64), cost=len(codes) * float(sizes[-2]), label="Features")
+        return Dense(vectors)
