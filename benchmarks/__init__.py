@@ -1,0 +1,1 @@
+"""Benchmarks on public data. Run ``python -m benchmarks --help``."""
