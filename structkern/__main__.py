@@ -1,0 +1,5 @@
+"""``python -m structkern``."""
+
+from structkern.cli.app import main
+
+main()

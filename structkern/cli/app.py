@@ -1,0 +1,60 @@
+"""The ``structkern`` program: its commands, and the one place where an error becomes a message.
+
+A command imports what it needs when it runs, so that ``--help`` loads neither Numba nor scikit-learn.
+"""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from structkern import __version__
+from structkern.cli.console import note
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for name in ("demo", "evaluate", "train", "predict", "explain", "gram"):
+    if find_spec(f"structkern.cli.{name}"):
+        app.command()(getattr(import_module(f"structkern.cli.{name}"), name))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"structkern {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Exact, fast kernel methods for text, sequences, molecules, graphs and trees."""
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error) or f"{type(error).__name__}."
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with status 2 and one message, if its input was bad."""
+    shown = set()
+
+    def show_once(warning: Warning | str, *_: object, **__: object) -> None:
+        if str(warning) not in shown:
+            shown.add(str(warning))
+            note(f"Warning: {warning}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show_once
+        try:
+            app(arguments, prog_name="structkern")
+        except (ValueError, OSError, MemoryError, ImportError) as error:
+            note(f"Error: {_describe(error)}")
+            sys.exit(2)
