@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -77,3 +78,10 @@ class Checked:
         for owner in reversed(type(self).__mro__):
             for name, rule in vars(owner).get("_rules", {}).items():
                 rule.check(f"{type(self).__name__}'s {name}", getattr(self, name))
+
+
+def forget_fit(owner: object) -> None:
+    """Leave only the parameters: drop what was fitted, and what was cached from it."""
+    for name in list(vars(owner)):
+        if name.endswith("_") or isinstance(getattr(type(owner), name, None), cached_property):
+            delattr(owner, name)

@@ -102,7 +102,7 @@ def where_equal(_typing: Any, a: Any, b: Any, value: Any) -> Any:
 
 
 #: The length of what ``registers`` returns.
-REGISTERS = 64
+REGISTERS = 16
 
 
 @intrinsic

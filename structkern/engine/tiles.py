@@ -29,20 +29,33 @@ def _tile_shape(pairing: Pairing, n_columns: int) -> tuple[int, int]:
     return max(1, min(height, affordable // width)), min(width, max(256, affordable))
 
 
-def _tile(pairing: Pairing, rows: slice, columns: slice) -> Floats:
+def layout(pairing: Pairing, n: int, m: int, symmetric: bool) -> list[tuple[slice, slice]]:
+    """The rows and columns of each tile of an n × m Gram; if it is symmetric, of its lower triangle."""
+    height, width = _tile_shape(pairing, m)
+    tasks = []
+    for rows in spans(n, height):
+        parts = spans(rows.stop if symmetric else m, width)
+        # The square on the diagonal must belong to one task, or a mirrored entry could be overwritten.
+        while symmetric and parts[-1].start > rows.start:
+            parts[-2:] = [slice(parts[-2].start, rows.stop)]
+        tasks += [(rows, columns) for columns in parts]
+    return tasks
+
+
+def tile(pairing: Pairing, rows: slice, columns: slice) -> Floats:
     check_cancelled()
-    tile = np.empty((rows.stop - rows.start, columns.stop - columns.start))
-    pairing.fill(rows, columns, tile)
-    return tile
+    values = np.empty((rows.stop - rows.start, columns.stop - columns.start))
+    pairing.fill(rows, columns, values)
+    return values
 
 
 @compiled
-def _mirror(tile: Floats, top: int, left: int, out: Floats) -> None:
+def _mirror(values: Floats, top: int, left: int, out: Floats) -> None:
     """Copy the entries of a tile that lie below the diagonal to their places above it."""
-    for j in range(tile.shape[1]):
-        row = out[left + j, top : top + len(tile)]
-        for i in range(max(0, left + j + 1 - top), len(tile)):
-            row[np.uint64(i)] = tile[np.uint64(i), j]
+    for j in range(values.shape[1]):
+        row = out[left + j, top : top + len(values)]
+        for i in range(max(0, left + j + 1 - top), len(values)):
+            row[np.uint64(i)] = values[np.uint64(i), j]
 
 
 def matrix(queries: Encoding, training: Encoding | None = None) -> Floats:
@@ -55,22 +68,14 @@ def matrix(queries: Encoding, training: Encoding | None = None) -> Floats:
     if out.size == 0:
         return out
     pairing = queries.against(training)
-    height, width = _tile_shape(pairing, m)
 
     def place(task: tuple[slice, slice]) -> None:
         rows, columns = task
-        out[rows, columns] = tile = _tile(pairing, rows, columns)
+        out[rows, columns] = values = tile(pairing, rows, columns)
         if symmetric:
-            _mirror(tile, rows.start, columns.start, out)
+            _mirror(values, rows.start, columns.start, out)
 
-    tasks = []
-    for rows in spans(n, height):
-        parts = spans(rows.stop if symmetric else m, width)
-        # The square on the diagonal must belong to one task, or a mirrored entry could be overwritten.
-        while symmetric and parts[-1].start > rows.start:
-            parts[-2:] = [slice(parts[-2].start, rows.stop)]
-        tasks += [(rows, columns) for columns in parts]
-    run_tasks(place, tasks, cost=out.size * pairing.cost, label="Gram")
+    run_tasks(place, layout(pairing, n, m, symmetric), cost=out.size * pairing.cost, label="Gram")
     if symmetric:
         np.fill_diagonal(out, queries.diag)
     return out
@@ -86,7 +91,7 @@ def matvec(queries: Encoding, training: Encoding, coefficients: Floats) -> Float
 
     def accumulate(rows: slice) -> None:
         for columns in spans(len(training), width):
-            out[rows] += _tile(pairing, rows, columns) @ coefficients[columns]
+            out[rows] += tile(pairing, rows, columns) @ coefficients[columns]
 
     cost = len(queries) * (len(training) * pairing.cost + 0.1 * coefficients.size)
     run_tasks(accumulate, spans(len(queries), height), cost=cost, label="Kernel products")
@@ -104,7 +109,7 @@ def map_rows(queries: Encoding, training: Encoding, function: Callable[[slice, F
     height = max(1, min(height, min(2**24, config.memory // (4 * config.n_threads)) // (8 * max(m, 1))))
 
     def visit(rows: slice) -> Result:
-        tiles = [_tile(pairing, rows, columns) for columns in spans(m, width) or [slice(0, 0)]]
+        tiles = [tile(pairing, rows, columns) for columns in spans(m, width) or [slice(0, 0)]]
         return function(rows, tiles[0] if len(tiles) == 1 else np.hstack(tiles))
 
     return run_tasks(visit, spans(len(queries), height), cost=len(queries) * m * (pairing.cost + 2), label="Rows")

@@ -15,7 +15,7 @@ from structkern.engine.given import Called, Precomputed
 from structkern.errors import InputError
 from structkern.kernels.base import KERNEL, Kernel
 from structkern.kernels.defaults import default_kernel
-from structkern.parameters import CALLABLE, NONE, Checked, one_of
+from structkern.parameters import CALLABLE, NONE, Checked, forget_fit, one_of
 from structkern.samples.collection import as_collection, count, is_frame, take
 from structkern.samples.vectors import check_finite
 
@@ -49,9 +49,7 @@ class KernelEstimator(Checked, BaseEstimator):
     def _start_fit(self, X: Samples) -> Samples:
         """Check parameters, forget any earlier fit, and set ``kernel_``. Returns ``X`` as a collection."""
         self._check_parameters()
-        for name in list(vars(self)):
-            if name.endswith("_") or isinstance(getattr(type(self), name, None), cached_property):
-                delattr(self, name)
+        forget_fit(self)
         X = as_collection(X)
         if count(X) == 0:
             raise InputError("Cannot fit on 0 samples.")

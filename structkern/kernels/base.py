@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 
@@ -13,8 +15,8 @@ from structkern.engine import tiles
 from structkern.engine.encoding import Encoding, check_no_overflow
 from structkern.engine.memory import check_available
 from structkern.errors import InputError
-from structkern.parameters import Checked, instance
-from structkern.samples.collection import as_collection, count
+from structkern.parameters import Checked, forget_fit, instance
+from structkern.samples.collection import as_collection, count, take
 
 
 class Kernel(Checked, TransformerMixin, BaseEstimator, ABC):
@@ -63,12 +65,6 @@ class Kernel(Checked, TransformerMixin, BaseEstimator, ABC):
             )
         return getattr(self, attribute)
 
-    def _forget(self) -> None:
-        parameters = self.get_params(deep=False)
-        for name in list(vars(self)):
-            if name not in parameters and (name.endswith("_") or hasattr(getattr(type(self), name, None), "attrname")):
-                delattr(self, name)
-
     def _encode(self, X: Samples, learn: bool = False) -> Encoding:
         """``_build`` with its checks: the way in for the rest of the package."""
         self._check_parameters()
@@ -76,7 +72,7 @@ class Kernel(Checked, TransformerMixin, BaseEstimator, ABC):
         if learn:
             if count(X) == 0:
                 raise InputError("Cannot fit on 0 samples.")
-            self._forget()
+            forget_fit(self)
         encoding = self._build(X, learn)
         check_no_overflow(encoding)
         return encoding
@@ -95,25 +91,31 @@ class Kernel(Checked, TransformerMixin, BaseEstimator, ABC):
 
     def fit(self, X: Samples, y: Any = None) -> Self:
         """Learn any learned parameters, and keep ``X`` as the columns of ``transform``."""
-        self.training_ = self._encode(X, learn=True)
+        X = as_collection(X)
+        self._basis = self._encode(X, learn=True)
+        self.basis_ = take(X, np.arange(count(X)))
         return self
+
+    @cached_property
+    def _basis(self) -> Encoding:
+        return self._encode(self.basis_)
 
     def transform(self, X: Samples) -> Floats:
         """The Gram of ``X`` against the samples given to ``fit``."""
-        if not hasattr(self, "training_"):
+        if not hasattr(self, "basis_"):
             raise NotFittedError(f"This {type(self).__name__} has no training samples yet: call fit(X) first.")
-        return tiles.matrix(self._encode(X), self.training_)
+        return tiles.matrix(self._encode(X), self._basis)
 
     def fit_transform(self, X: Samples, y: Any = None) -> Floats:
         """``fit(X)``, then the symmetric Gram of ``X``."""
         X = as_collection(X)
         check_available(count(X), count(X))
-        return tiles.matrix(self.fit(X).training_)
+        return tiles.matrix(self.fit(X)._basis)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, and forget any fit, which was made with the old ones."""
         if params:
-            self._forget()
+            forget_fit(self)
         return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Any:

@@ -13,7 +13,7 @@ from structkern.engine.wrappers import Multiplied, Summed
 from structkern.errors import InputError
 from structkern.kernels.base import Kernel
 from structkern.kernels.columns import OnColumns
-from structkern.parameters import NON_NEGATIVE, NONE, Rule, instance, integer, list_of
+from structkern.parameters import NON_NEGATIVE, NONE, Rule, forget_fit, instance, integer, list_of
 
 _PART = Rule(
     "a pair (name, kernel)",
@@ -98,7 +98,7 @@ class Composite(Kernel):
     def set_params(self, **params: Any) -> Self:
         """Set any of the names that ``get_params`` lists."""
         if params:
-            self._forget()
+            forget_fit(self)
         super().set_params(**{key: params.pop(key) for key in ("parts", self._numbers_name) if key in params})
         if any(name in params for name, _ in self.parts):
             self.parts = [(name, params.pop(name, kernel)) for name, kernel in self.parts]

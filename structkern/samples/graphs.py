@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, repeat
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 from typing import Any, Self
 
 import numpy as np
@@ -148,7 +148,7 @@ def _from_networkx(graphs: Sequence[Any], node_label: str | None, edge_label: st
             ends, neighbours = (v for row in bundles for v, _ in row), bundles
             arc_data += (data for row in bundles for _, data in row)
         elif edge_label is not None:
-            arc_data += chain.from_iterable([row.values() for row in neighbours])
+            arc_data += chain.from_iterable(map(methodcaller("values"), neighbours))
         degrees += map(len, neighbours)
         order = list(range(len(nodes)))
         targets += ends if nodes == order else map(dict(zip(nodes, order, strict=True)).__getitem__, ends)

@@ -52,12 +52,15 @@ def tokenise(sample: Any, analyzer: Analyzer = "char", lowercase: bool = False) 
 
 def pack_strings(X: Samples, analyzer: Analyzer = "char", lowercase: bool = False) -> Strings:
     samples = as_list(X)
-    for position, sample in enumerate(samples):
-        if not isinstance(sample, str | bytes | bytearray | list | tuple) and np.ndim(sample) != 1:
-            raise SampleError(position, f"has type {type(sample).__name__}; expected a str, bytes or a list of tokens.")
-    sequences = [tokenise(sample, analyzer, lowercase) for sample in samples]
-    offsets = offsets_of([len(sequence) for sequence in sequences])
-    if all(isinstance(sequence, str) for sequence in sequences):
+    if analyzer == "char" and not lowercase and set(map(type, samples)) <= {str}:
+        sequences = samples
+    else:
+        for position, sample in enumerate(samples):
+            if not isinstance(sample, str | bytes | bytearray | list | tuple) and getattr(sample, "ndim", 0) != 1:
+                raise SampleError(position, f"has type {type(sample).__name__}; expected a str, bytes or token list.")
+        sequences = [tokenise(sample, analyzer, lowercase) for sample in samples]
+    offsets = offsets_of(list(map(len, sequences)))
+    if set(map(type, sequences)) <= {str, np.str_}:
         points = np.frombuffer("".join(sequences).encode("utf-32-le", "surrogatepass"), dtype="<u4")
         return Strings(points.astype(np.uint64), offsets)
     try:

@@ -171,7 +171,7 @@ def test_clone_pickle_and_spec(case):
     K = fitted.transform(case.samples)
     assert_array_equal(pickle.loads(pickle.dumps(fitted)).transform(case.samples), K)
     close(parse_spec(to_spec(fitted)).fit_transform(case.samples), K)
-    assert not hasattr(clone(fitted), "training_")
+    assert not hasattr(clone(fitted), "basis_")
 
 
 @every_kernel

@@ -9,7 +9,6 @@ import numpy as np
 
 from structkern.arrays import Array, Floats, Index, Ints
 from structkern.engine import tiles
-from structkern.engine.config import get_config
 from structkern.engine.dense import BLAS_COST, Dense
 from structkern.engine.encoding import Encoding, Pairing
 from structkern.engine.hashing import chain_ids
@@ -26,6 +25,8 @@ from structkern.samples.strings import Strings
 
 #: A longer string has an algorithm picked for it alone when it meets itself.
 _LONG = 2000
+#: Explicit vectors stay within a fixed multiple of the input, and within this many numbers (256 MiB).
+_MOST_COORDINATES = 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,8 @@ class Subsequences(Encoding):
             for group in (np.flatnonzero(~long), *np.flatnonzero(long)[:, None]):
                 diagonal[group] = self.take(group).diag
             return diagonal
+        if self._algorithm(self, self._coded[1])[0] == "vectors":
+            return self._own_vectors.diag
         return tiles.diagonal(self._pair(self), len(self))
 
     def against(self, training: Self) -> Pairing:
@@ -83,18 +86,20 @@ class Subsequences(Encoding):
             costs["lanes"] = 0.1 * levels * ours * theirs * (1 + 3 / max(1, len(training)))
         if levels * math.log2(letters + 1) < 40:
             size = sum(letters**level for level in range(1, levels + 1))
-            # Vectors must stay within a fixed multiple of the input, as well as within the budget.
-            room = min(32 * (len(codes) + len(training.strings.symbols)) + 2**20, get_config().memory / 16)
-            if size * (len(self) + len(training)) <= room:
+            sides = {self, training}
+            room = min(32 * sum(len(side.strings.symbols) for side in sides) + 2**20, _MOST_COORDINATES)
+            if size * sum(map(len, sides)) <= room:
                 building = (ours + theirs) * (size / max(1, letters) + 10 * levels)
                 costs["vectors"] = BLAS_COST * size + building / max(1, len(training))
         return costs
 
+    def _algorithm(self, training: Self, codes: Array) -> tuple[str, float]:
+        return min(self._costs(training, codes).items(), key=lambda item: item[1])
+
     def _pair(self, training: Self) -> Pairing:
         alphabet, theirs = training._coded
         ours = theirs if training is self else alphabet.find(chain_ids(self.strings.symbols))
-        costs = self._costs(training, ours)
-        algorithm = min(costs, key=costs.__getitem__)
+        algorithm, cost = self._algorithm(training, ours)
         if algorithm == "vectors":
             vectors = training._own_vectors
             return (vectors if training is self else training._vectors(ours, self.strings.offsets)).against(vectors)
@@ -110,7 +115,7 @@ class Subsequences(Encoding):
             else:
                 fill_sparse(*x, *y, len(alphabet), np.array(entering), self.decay, out)
 
-        return Pairing(fill, costs[algorithm])
+        return Pairing(fill, cost)
 
     @cached_property
     def _own_vectors(self) -> Dense:

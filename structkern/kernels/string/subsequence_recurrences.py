@@ -31,42 +31,38 @@ from structkern.engine.lanes import (
     where_equal,
 )
 
-#: Rows that one sweep along x advances. Two halve the traffic to memory, and their sums still fit in registers.
-_ROWS = 2
-MAX_LEVELS = min(12, REGISTERS // _ROWS)
+MAX_LEVELS = REGISTERS
 _PADDING = -2.0
 
 
 @compiled
 def _sweep(x: Floats, ys: Floats, entering: tuple[float, ...], decay: float, state: Floats, out: Floats) -> None:
-    """``entering`` is a tuple so that the number of levels is a constant, and the loops over them unroll."""
+    """``entering`` is a tuple so that the number of levels is a constant, and the loops over them unroll.
+
+    Its values wait in ``state``, after the row of S. Held in registers, they would push the running sums out
+    of the sixteen that AVX2 has, and halve the speed.
+    """
     inner = len(entering) - 1
-    column, along_row, totals = registers(), registers(), registers()
-    zero, factor = splat(0.0), splat(decay)
-    for r in range(_ROWS):
-        totals[r] = zero
-    for i in range(0, len(ys), _ROWS * WIDTH):
-        for slot in range(_ROWS * inner):
-            along_row[slot] = zero
+    row = len(x) * inner * WIDTH
+    for place in range(row):
+        state[place] = 0.0
+    for level in range(inner + 1):
+        store(state, row + level * WIDTH, splat(entering[level]))
+    along_row, total, factor = registers(), splat(0.0), splat(decay)
+    for i in range(0, len(ys), WIDTH):
+        y = load(ys, i)
+        for level in range(inner):
+            along_row[level] = splat(0.0)
         for j in range(len(x)):
-            symbol = splat(x[j])
+            symbol, arriving = splat(x[j]), load(state, row)
             for level in range(inner):
-                column[level] = load(state, (j * inner + level) * WIDTH)
-            for r in range(_ROWS):
-                y = load(ys, i + r * WIDTH)
-                arriving = splat(entering[0])
-                for level in range(inner):
-                    slot = r * inner + level
-                    matched = where_equal(symbol, y, arriving)
-                    arriving = add(column[level], splat(entering[level + 1]))
-                    column[level] = multiply_add(factor, column[level], along_row[slot])
-                    along_row[slot] = multiply_add(factor, along_row[slot], matched)
-                totals[r] = add(totals[r], where_equal(symbol, y, arriving))
-            for level in range(inner):
-                store(state, (j * inner + level) * WIDTH, column[level])
-    for r in range(1, _ROWS):
-        totals[0] = add(totals[0], totals[r])
-    store(out, 0, totals[0])
+                place = (j * inner + level) * WIDTH
+                before, matched = load(state, place), where_equal(symbol, y, arriving)
+                arriving = add(before, load(state, row + (level + 1) * WIDTH))
+                store(state, place, multiply_add(factor, before, along_row[level]))
+                along_row[level] = multiply_add(factor, along_row[level], matched)
+            total = add(total, where_equal(symbol, y, arriving))
+    store(out, 0, total)
 
 
 @compiled
@@ -91,12 +87,12 @@ def fill_lanes(
     height = 0
     for row in range(len(out)):
         height = max(height, x_offsets[row + 1] - x_offsets[row])
-    x, state, totals = np.empty(height), _aligned(height * len(entering) * WIDTH), np.empty(WIDTH)
+    x, state, totals = np.empty(height), _aligned((height + 1) * len(entering) * WIDTH), np.empty(WIDTH)
     # Strings of like length share a vector, so that few lanes idle on padding.
     for stop in range(len(by_length), 0, -WIDTH):
         group = by_length[max(0, stop - WIDTH) : stop]
         longest = y_offsets[group[-1] + 1] - y_offsets[group[-1]]
-        packed = _aligned(-(-longest // _ROWS) * _ROWS * WIDTH)
+        packed = _aligned(longest * WIDTH)
         packed[:] = _PADDING
         for lane, y in enumerate(group):
             for i in range(y_offsets[y + 1] - y_offsets[y]):
@@ -105,7 +101,6 @@ def fill_lanes(
             length = x_offsets[row + 1] - x_offsets[row]
             for j in range(length):
                 x[j] = xs[x_offsets[row] + j]
-            state[: length * (len(entering) - 1) * WIDTH] = 0.0
             _sweep(x[:length], packed, entering, decay, state, totals)
             for lane, y in enumerate(group):
                 out[row, y] = totals[lane]
