@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
-import scipy.linalg
 
 from structkern.arrays import Floats, Index
 from structkern.engine import tiles
@@ -17,7 +16,7 @@ from structkern.engine.config import get_config
 from structkern.engine.encoding import Encoding
 from structkern.engine.memory import readable_size
 from structkern.engine.progress import track
-from structkern.engine.threads import spans
+from structkern.engine.threads import run_tasks, spans
 from structkern.errors import InputError, TooLargeError
 
 #: Eigenvalues below this share of the largest are rounding: their directions come from landmarks that repeat.
@@ -47,40 +46,58 @@ def check_landmark_budget(count: int) -> None:
         )
 
 
+def spectrum(matrix: Floats) -> tuple[Floats, Floats]:
+    """Eigenvalues in rising order, and their vectors. On the pool, where Ctrl-C does not wait for LAPACK."""
+    return run_tasks(np.linalg.eigh, [matrix], cost=0.2 * len(matrix) ** 3, label="Landmarks")[0]
+
+
+def whiten(gram: Floats) -> Floats:
+    """W, of shape (landmarks, rank), with the strongest direction first."""
+    values, vectors = spectrum(gram)
+    if values[0] < -_INDEFINITE * values[-1]:
+        raise indefinite()
+    # The most negative eigenvalue shows how much noise the small positive ones hold.
+    kept = np.flatnonzero(values > max(_NEGLIGIBLE * values[-1], -2 * values[0], 0))[::-1]
+    if len(kept) == 0:  # Every landmark is the zero vector; one feature of zeros spares callers an empty matrix.
+        return np.zeros((len(gram), 1))
+    return np.ascontiguousarray(vectors[:, kept] / np.sqrt(values[kept]))
+
+
+def indefinite() -> InputError:
+    return InputError(
+        "The kernel is not positive definite on these samples, which landmarks and matrix-free ridge need. "
+        "Use another kernel, or solver='gram' without landmarks."
+    )
+
+
 @dataclass(frozen=True)
 class NystroemMap:
     landmarks: Encoding
-    #: W, of shape (landmarks, rank), with the strongest direction first.
     whitening: Floats
 
     @classmethod
     def of(cls, landmarks: Encoding) -> Self:
         check_landmark_budget(len(landmarks))
-        values, vectors = scipy.linalg.eigh(tiles.matrix(landmarks).T, overwrite_a=True, driver="evd")
-        if values[0] < -_INDEFINITE * values[-1]:
-            raise InputError(
-                f"Landmarks need a positive definite kernel, but their Gram has the eigenvalue {values[0]:.3g}."
-            )
-        # The most negative eigenvalue shows how much noise the small positive ones hold.
-        kept = np.flatnonzero(values > max(_NEGLIGIBLE * values[-1], -2 * values[0], 0))[::-1]
-        return cls(landmarks, vectors[:, kept] / np.sqrt(values[kept]))
+        return cls(landmarks, whiten(tiles.matrix(landmarks)))
 
     @property
     def rank(self) -> int:
         return self.whitening.shape[1]
 
-    def blocks(self, samples: Source) -> Iterator[tuple[slice, Floats]]:
-        """Runs of samples and their features, which the caller may overwrite."""
-        height = min(_BLOCK_ROWS, max(1, get_config().memory // (64 * len(self.landmarks))))
-        runs = spans(len(samples), height)
+    def __call__(self, encoding: Encoding) -> Floats:
+        return tiles.matrix(encoding, self.landmarks) @ self.whitening
+
+    def blocks(self, n: int) -> Iterator[slice]:
+        """``range(n)`` in runs whose features take a small part of the budget."""
+        runs = spans(n, min(_BLOCK_ROWS, max(1, get_config().memory // (128 * len(self.landmarks)))))
         with track("Landmark features", len(runs)) as advance:
             for rows in runs:
-                yield rows, tiles.matrix(samples.take(rows), self.landmarks) @ self.whitening
+                yield rows
                 advance()
 
     def features(self, samples: Source) -> Floats:
         """All the features at once, of shape (samples, rank)."""
         out = np.empty((len(samples), self.rank))
-        for rows, block in self.blocks(samples):
-            out[rows] = block
+        for rows in self.blocks(len(samples)):
+            out[rows] = self(samples.take(rows))
         return out
