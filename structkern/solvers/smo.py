@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import scipy.linalg
 
 from structkern.arrays import Array, Floats, Ints
 from structkern.engine.operator import Gram
@@ -23,6 +24,8 @@ _STEP, _ROUND = 50, 100_000
 _BURST = 1_000_000
 #: Up to this many samples, solving to rounding takes a moment, and makes a weight of 2 equal to a repeated row.
 _TINY, _TINY_STEPS = 100, 20_000
+#: How many samples are examined for an indefinite Gram.
+_PROBE = 400
 
 
 def svm_path(
@@ -34,6 +37,9 @@ def svm_path(
         tol: The largest violation of the optimality conditions, as LIBSVM measures it.
         max_iter: The most steps for one C. Without it, a solve gives up after some hundred times the usual work.
     """
+    if len(problem.trainable) == 0:
+        yield from (Solution(np.zeros(len(gram)), 0.0, np.zeros(len(gram)), 0, True) for _ in Cs)
+        return
     solver = _Solver(gram, problem)
     patience = 2e9 + 200.0 * len(gram) ** 2 if max_iter is None else math.inf
     for C in Cs:
@@ -42,11 +48,25 @@ def svm_path(
         solution = solver.solution(converged)
         if not converged:
             patience /= 4  # a larger C is harder still
-        elif np.count_nonzero(problem.upper - problem.lower) <= _TINY:
+        elif len(problem.trainable) <= _TINY:
             gap = solver.gap()
             solver.minimise(0.0, min(solver.steps + _TINY_STEPS, max_iter or math.inf), solver.work + 20 * _BURST)
             solution = solver.solution(converged) if solver.gap() <= gap else solution
         yield solution
+
+
+def seems_convex(gram: Gram, support: Ints) -> bool:
+    """Whether a part of the Gram, support vectors first, is symmetric and curves up along every β that sums to 0."""
+    chosen = np.concatenate([support, np.setdiff1d(np.arange(len(gram)), support)])[:_PROBE]
+    block = gram.take(np.sort(chosen)).dense()
+    # Wide enough for a Gram that was stored as float32.
+    slack = 1e-5 * np.abs(block).max() + np.finfo(np.float64).tiny
+    if np.abs(block - block.T).max() > slack:
+        return False
+    block -= block.mean(axis=0)
+    block -= block.mean(axis=1, keepdims=True)
+    block[np.diag_indices_from(block)] += slack
+    return scipy.linalg.lapack.dpotrf(block.T, overwrite_a=True)[1] == 0
 
 
 def _contenders(rising: Floats, falling: Floats) -> Array:
@@ -147,7 +167,6 @@ class _Solver:
         rising, falling = self.slopes()
         free = (self.beta != 0) & (self.lower < self.beta) & (self.beta < self.upper)
         levels = rising[free] if free.any() else np.array([rising.max(), falling.min()])
-        levels = levels[np.isfinite(levels)]
-        intercept = float(levels.mean()) if len(levels) else 0.0
+        intercept = float(levels[~np.isinf(levels)].mean())  # with one class, the range has one end
         values = self.problem.targets - self.residual + intercept
         return Solution(self.beta.copy(), intercept, values, self.steps, converged)

@@ -7,12 +7,12 @@ regression it is α − α*. A sample of weight 0 has no say in the model but st
 set needs no Gram of its own.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from structkern.arrays import Array, Floats
+from structkern.arrays import Array, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,17 @@ class Problem:
     @classmethod
     def regression(cls, targets: Floats, weights: Floats, epsilon: float) -> Self:
         return cls(targets.astype(np.float64), -1.0 * weights, 1.0 * weights, float(epsilon))
+
+    @property
+    def trainable(self) -> Ints:
+        """The samples that have weight."""
+        return np.flatnonzero(self.lower < self.upper)
+
+    def weighted(self, factors: Array) -> Self:
+        return replace(self, lower=self.lower * factors, upper=self.upper * factors)
+
+    def take(self, index: Ints) -> Self:
+        return replace(self, targets=self.targets[index], lower=self.lower[index], upper=self.upper[index])
 
 
 @dataclass(frozen=True)
