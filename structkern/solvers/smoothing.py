@@ -69,6 +69,17 @@ class Smoother:
         self._scan(queries, radius, self.rank or 1, visit)
         return out
 
+    def influences(self, queries: Encoding, radius: float) -> Floats:
+        """The weight of each training sample in each average. This holds them all, so it is for few queries."""
+        out = np.zeros((len(queries), len(self.training)))
+
+        def visit(block: Block) -> None:
+            columns = np.arange(len(self.training))[block.columns]
+            out[np.ix_(block.rows, columns)] = self._block_influences(queries, block, radius)[0]
+
+        self._scan(queries, radius, self.rank or 1, visit)
+        return out
+
     def leave_one_out(self, held_out: Ints, radii: Floats, loss: Callable[[Ints, Smoothed], Floats]) -> Floats:
         """For each radius, the weighted mean over the samples ``held_out`` of their loss, given all others."""
         queries = self.training.take(held_out)
@@ -110,7 +121,25 @@ class Smoother:
         positions = np.arange(len(queries))
         return tiles.map_rows(queries, self.training, lambda rows, tile: enter(positions[rows], slice(None), tile))
 
-    def _smooth_block(self, queries: Any, block: Block, radius: float) -> Smoothed:
+    def _smooth_block(self, queries: Encoding, block: Block, radius: float) -> Smoothed:
+        if self.linear:
+            influences, log_mass = self._block_influences(queries, block, radius)
+            return Smoothed(influences @ self.targets[block.columns], log_mass)
+        _, sums, log_mass = self._sum_up(block, radius)
+        return Smoothed(sums[:, 1:] / sums[:, :1], log_mass)
+
+    def _block_influences(self, queries: Any, block: Block, radius: float) -> tuple[Floats, Floats]:
+        weights, sums, log_mass = self._sum_up(block, radius)
+        weights *= self.shares[block.columns]
+        weights /= sums[:, :1]
+        if self.linear:
+            tilted = tilt(weights, queries.points[block.rows], self._points[block.columns], self._units)
+            usable = np.isfinite(log_mass) & np.isfinite(tilted.sum(axis=1))
+            np.copyto(weights, tilted, where=usable[:, None])
+        return weights, log_mass
+
+    def _sum_up(self, block: Block, radius: float) -> tuple[Floats, Floats, Floats]:
+        """Kernel weights, with the fallback in rows that have none; their sums with w and w · y; the log mass."""
         weights, log_factors = self._weigh(block, radius)
         summands = self._summands[block.columns]
         sums = weights @ summands
@@ -119,14 +148,7 @@ class Smoother:
             entries = block.entries[empty]
             weights[empty] = 1.0 if self.weighing is None else entries == entries.min(axis=1, keepdims=True)
             sums[empty] = weights[empty] @ summands
-        if not self.linear:
-            return Smoothed(sums[:, 1:] / sums[:, :1], log_mass)
-        weights *= summands[:, 0]
-        weights /= sums[:, :1]
-        tilt(weights, queries.points[block.rows], self._points[block.columns], self._units)
-        return Smoothed(
-            np.where(empty[:, None], sums[:, 1:] / sums[:, :1], weights @ self.targets[block.columns]), log_mass
-        )
+        return weights, sums, log_mass
 
     def _weigh(self, block: Block, radius: float) -> tuple[Floats, Floats]:
         if self.weighing is None:

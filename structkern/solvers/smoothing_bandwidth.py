@@ -14,8 +14,8 @@ from structkern.engine.given import Precomputed
 from structkern.engine.memory import fits_budget
 from structkern.solvers.smoothing import Smoothed, Smoother
 
-#: The search ends when the bandwidths on both sides of the best are this close to it.
-_TOLERANCE = 1e-3
+#: The search ends when the bandwidths on both sides of the best are this close to it, relatively.
+_TOLERANCE = 1e-4
 #: The scales of the data are read from this many samples, and from this many neighbours of each.
 _PROBES, _NEIGHBOURS = 256, 10
 #: The first grid has as many steps to each doubling, between these limits, as cost this many pairs.

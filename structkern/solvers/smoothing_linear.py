@@ -16,9 +16,9 @@ _FLAT = 1e-12
 _ENTRIES = 2**17
 
 
-def tilt(weights: Floats, queries: Floats, points: Floats, units: Floats) -> None:
-    """Turn w into l, in place. ``units`` has a length for each column, which makes their spreads comparable."""
-    transposed = np.ascontiguousarray(points.T)
+def tilt(weights: Floats, queries: Floats, points: Floats, units: Floats) -> Floats:
+    """l for each row of w. ``units`` has a length for each column, which makes their spreads comparable."""
+    transposed, tilted = np.ascontiguousarray(points.T), np.empty_like(weights)
     for rows in spans(len(weights), max(1, _ENTRIES // (len(units) * max(points.shape)))):
         block = weights[rows]
         # Offsets from the heaviest sample keep the spread exact when that sample outweighs all others.
@@ -29,6 +29,5 @@ def tilt(weights: Floats, queries: Floats, points: Floats, units: Floats) -> Non
         covariances = np.nan_to_num(weighted @ offsets.swapaxes(1, 2) - means * means.swapaxes(1, 2), posinf=0)
         steps = ((queries[rows] - anchors) / units)[:, None, :] - means.swapaxes(1, 2)
         slopes = steps @ np.linalg.pinv(covariances, _FLAT, hermitian=True)
-        tilted = block * (1 - slopes @ means)[:, 0] + (slopes @ weighted)[:, 0]
-        finite = np.isfinite(tilted.sum(axis=1))
-        block[finite] = tilted[finite]
+        tilted[rows] = block * (1 - slopes @ means)[:, 0] + (slopes @ weighted)[:, 0]
+    return tilted
