@@ -1,0 +1,97 @@
+"""Scoring a candidate by its held-out outputs, those of all folds together, so that rare classes do no harm."""
+
+import difflib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from structkern.arrays import Array, Floats
+from structkern.errors import InputError
+from structkern.selection.calibration import calibrate, probabilities
+from structkern.selection.models import Targets
+
+
+class Verdict(NamedTuple):
+    score: float
+    #: The calibrated log loss, or the root mean squared error.
+    loss: float
+    #: What calibrates a classifier's outputs.
+    temperature: float = 1.0
+
+
+class _Regressor(RegressorMixin, BaseEstimator):
+    """For scikit-learn's scorers: its samples are the outputs that a model has already given."""
+
+    def predict(self, outputs: Floats) -> Floats:
+        return outputs
+
+
+class _Classifier(ClassifierMixin, BaseEstimator):
+    def __init__(self, classes: Array, temperature: float) -> None:
+        self.classes = self.classes_ = classes
+        self.temperature = temperature
+
+    def predict(self, outputs: Floats) -> Array:
+        return self.classes_[outputs.argmax(axis=1)]
+
+    def decision_function(self, outputs: Floats) -> Floats:
+        return decision_values(outputs)
+
+    def predict_proba(self, outputs: Floats) -> Floats:
+        return probabilities(outputs, self.temperature)
+
+
+def decision_values(outputs: Floats) -> Floats:
+    """As scikit-learn has them: one signed value for two classes."""
+    return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
+
+
+def default_scoring(targets: Targets, balanced: bool) -> str:
+    if targets.classes is None:
+        return "neg_root_mean_squared_error"
+    totals = np.bincount(targets.values, targets.weights)
+    if len(totals) == 2 and totals.min() < 0.1 * totals.sum():
+        return "roc_auc"
+    return "balanced_accuracy" if balanced else "accuracy"
+
+
+@dataclass(frozen=True)
+class Judge:
+    """``scoring`` is as in scikit-learn. Weights are divided by ``class_factors`` again before it sees them."""
+
+    scoring: Any
+    class_factors: Floats | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.scoring, str) and self.scoring not in (names := get_scorer_names()):
+            close = difflib.get_close_matches(self.scoring, names, cutoff=0.4)
+            close += [name for name in ("accuracy", "roc_auc", "neg_root_mean_squared_error") if name not in close]
+            raise InputError(f"Unknown scoring {self.scoring!r}. Give a scikit-learn scorer: {', '.join(close)}, ...")
+
+    @property
+    def name(self) -> str:
+        return self.scoring if isinstance(self.scoring, str) else getattr(self.scoring, "__name__", repr(self.scoring))
+
+    def __call__(self, outputs: Floats, targets: Targets) -> Verdict:
+        if targets.classes is None:
+            error = targets.mean((outputs - targets.values) ** 2) ** 0.5
+            return Verdict(self._score(_Regressor(), outputs, targets.values, targets.weights), error)
+        temperature, loss = calibrate(outputs, targets.values, targets.weights)
+        # Named scorers take the label 1 for the positive class, whatever the classes are called.
+        classes = np.arange(len(targets.classes)) if isinstance(self.scoring, str) else targets.classes
+        weights = targets.weights / (1 if self.class_factors is None else self.class_factors[targets.values])
+        score = self._score(_Classifier(classes, temperature), outputs, classes[targets.values], weights)
+        return Verdict(score, loss, temperature)
+
+    def _score(self, model: Any, outputs: Floats, y: Array, weights: Floats) -> float:
+        weighted = {} if np.allclose(weights / weights[0], 1) else {"sample_weight": weights}
+        try:
+            score = float(get_scorer(self.scoring)(model, outputs, y, **weighted))
+        except (ValueError, AttributeError) as error:
+            raise InputError(f"The scoring {self.name!r} does not suit these targets: {error}") from error
+        if not np.isfinite(score):
+            raise InputError(f"The scoring {self.name!r} is {score} on these targets; choose another, or other folds.")
+        return score

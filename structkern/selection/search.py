@@ -1,0 +1,171 @@
+"""Choosing a kernel, a model and its regularisation with few fits.
+
+Every kernel is first screened on a subsample, with one model. Only the best go on to the final round, which has
+as many samples as the budget lets several Grams be held for. In place of a grid, each pair climbs its model's
+ladder from where the last one ended: by long strides, and for the winner by short ones.
+"""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from structkern.arrays import Floats, Ints, Samples
+from structkern.engine.config import get_config
+from structkern.engine.progress import track
+from structkern.engine.threads import run_tasks
+from structkern.kernels.base import Kernel
+from structkern.kernels.vector.radial import RadialKernel
+from structkern.samples.collection import take
+from structkern.selection.candidates import rounded
+from structkern.selection.grams import SharedGrams, name_of, positions_in
+from structkern.selection.judging import Judge, Verdict
+from structkern.selection.models import LocalAverage, Model, Targets, held_out
+from structkern.selection.result import Entry
+from structkern.selection.splits import Split, restricted, subsample
+
+#: Samples in the screening, and the least and most in the final round.
+SCREENING_SIZE = 1500
+FINAL_SIZES = 200, 8000
+#: Kernels that go on from the screening, besides the first.
+FINALISTS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A kernel and a model at one step of its ladder, cross-validated on ``n_samples``."""
+
+    kernel: Kernel
+    model: Model
+    step: int
+    value: float
+    verdict: Verdict
+    n_samples: int
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """Higher is better. Ties go by the loss, and a difference that is only rounding is no difference."""
+        return self.n_samples, float(f"{self.verdict.score:.9g}"), -float(f"{self.verdict.loss:.4g}")
+
+    def improves_on(self, other: "Trial") -> bool:
+        """A step that barely changes the loss is on a plateau, whose far end is only slower and less stable."""
+        return self.rank > other.rank and not math.isclose(self.verdict.loss, other.verdict.loss, rel_tol=1e-3)
+
+
+def share(grams: SharedGrams, kernel: Kernel, model: Model, train: Ints, rows: Ints) -> tuple[Kernel, Samples]:
+    """``grams.share``, but where the bandwidth is tuned it is the kernel beneath the distances that is shared."""
+    if not (isinstance(model, LocalAverage) and isinstance(kernel, RadialKernel)):
+        return grams.share(kernel, train, rows)
+    if kernel.over is None:
+        return kernel, take(grams.X, rows)
+    over, samples = grams.share(kernel.over, train, rows)
+    return clone(kernel).set_params(over=over), samples
+
+
+@dataclass(frozen=True)
+class Round:
+    """Cross-validation on the samples ``grams.X[rows]``, to which ``targets`` and ``splits`` refer."""
+
+    grams: SharedGrams
+    rows: Ints
+    targets: Targets
+    splits: list[Split]
+    judge: Judge
+    n_landmarks: int | None
+    seed: int
+    _tried: dict[Any, Trial] = field(init=False, default_factory=dict)
+
+    def among(self, kept: Ints) -> "Round":
+        splits = restricted(self.splits, kept)
+        return replace(self, rows=self.rows[kept], targets=self.targets.take(kept), splits=splits)
+
+    def reduced(self, size: int) -> "Round":
+        """The same on a subsample, unless that would leave nothing to score."""
+        if len(self.rows) <= size:
+            return self
+        strata = np.zeros(len(self.rows), int) if self.targets.classes is None else self.targets.values
+        smaller = self.among(subsample(strata, size, self.seed))
+        return smaller if smaller.splits else self
+
+    def climb(self, kernel: Kernel, model: Model, start: int, stride: int) -> Trial:
+        """The best step that is reached from ``start`` by strides that each improve on the last."""
+        stand_in, samples = share(self.grams, kernel, model, self.rows, self.rows)
+        with positions_in(self.rows):
+            unit = model.unit(stand_in, samples, self.targets)
+
+        def at(step: int) -> Trial:
+            if (key := (id(kernel), model.name, step)) not in self._tried:
+                value = rounded(unit * model.ratio**step)
+                verdict = self._cross_validate(stand_in, samples, model, value)
+                self._tried[key] = Trial(kernel, model, step, value, verdict, len(self.rows))
+            return self._tried[key]
+
+        best = at(start)
+        for move in (stride, -stride):
+            while best.step + move in model.steps and at(best.step + move).improves_on(best):
+                best = at(best.step + move)
+        return best
+
+    def _cross_validate(self, kernel: Kernel, samples: Samples, model: Model, value: float) -> Verdict:
+        n = len(self.rows)
+        # Many landmarks cost more than the exact solution, and come close to it.
+        landmarks = self.n_landmarks if self.n_landmarks and 4 * self.n_landmarks < n else None
+
+        def fold(split: Split) -> Floats:
+            estimator = model.build(kernel, value, self.targets, n_landmarks=landmarks, random_state=self.seed)
+            return held_out(estimator, samples, self.targets, *split)
+
+        # A step too far may not converge. It then scores badly, which is all that needs saying.
+        with warnings.catch_warnings(action="ignore"):
+            outputs = np.concatenate(run_tasks(fold, self.splits, cost=50 * n * n, label="Folds"))
+            return self.judge(outputs, self.targets.take(np.concatenate([test for _, test in self.splits])))
+
+    def entry(self, trial: Trial) -> Entry:
+        estimator = trial.model.build(trial.kernel, trial.value, self.targets)
+        return Entry(
+            kernel=name_of(estimator.kernel),
+            model=trial.model.name,
+            parameter=trial.model.parameter,
+            value=trial.value,
+            score=trial.verdict.score,
+            scoring=self.judge.name,
+            n_samples=trial.n_samples,
+        )
+
+
+def _ranked(trials: Sequence[Trial]) -> list[Trial]:
+    return sorted(trials, key=lambda trial: trial.rank, reverse=True)
+
+
+def search(everything: Round, kernels: Sequence[Kernel], models: Sequence[Model]) -> list[Trial]:
+    """The best trial of each pair that was tried, best first. Kernels are screened with the first model."""
+    final = everything.reduced(int(np.clip((get_config().memory / 64) ** 0.5, *FINAL_SIZES)))
+    if len(kernels) == len(models) == 1:
+        coarse = final.climb(kernels[0], models[0], models[0].first_step, stride=2)
+        return [final.climb(kernels[0], models[0], coarse.step, stride=1)]
+    screening = final.reduced(SCREENING_SIZE)
+
+    screened: list[Trial] = []
+    with track("Screening kernels", len(kernels) + len(models) - 1) as advance:
+        for kernel in kernels:
+            start = _ranked(screened)[0].step if screened else models[0].first_step
+            screened.append(screening.climb(kernel, models[0], start, stride=2))
+            advance()
+        leaders = _ranked(screened)[:FINALISTS]
+        for model in models[1:]:
+            screened.append(screening.climb(leaders[0].kernel, model, model.first_step, stride=2))
+            advance()
+
+    finalists = [trial for trial in screened if trial in (screened[0], *leaders) or trial.rank > leaders[0].rank]
+    finished = []
+    with track("Tuning the best", len(finalists) + 1) as advance:
+        for trial in finalists:
+            finished.append(final.climb(trial.kernel, trial.model, trial.step, stride=2))
+            advance()
+        winner, *others = _ranked(finished)
+        winner = final.climb(winner.kernel, winner.model, winner.step, stride=1)
+    return [winner, *_ranked([*others, *(trial for trial in screened if trial not in finalists)])]
