@@ -25,6 +25,8 @@ ARRAY_KINDS = "biufSUMm"
 
 _DOCUMENT = "model.json"
 _DIGEST_LENGTH = 64
+#: Room for a basis of no rows and many columns.
+_EMPTY_CELLS = 2**18
 
 
 class NewerFormatError(InputError):
@@ -74,22 +76,19 @@ def read_archive(file: BinaryIO) -> tuple[dict[str, Any], dict[int, Array]]:
             )
         if _digest(file) != file.read() or document["format"] != FORMAT:
             raise InputError("its checksum does not match, so it was edited, truncated or damaged after it was saved")
-        return document, {n: _read_array(archive.read(f"{n}.npy"), size) for n in range(len(members) - 1)}
+        arrays = {number: _read_array(archive.read(f"{number}.npy")) for number in range(len(members) - 1)}
+    # An array of shape (10**12, 0) holds no bytes, yet a loop over its rows never ends.
+    if sum(math.prod(max(side, 1) for side in array.shape) for array in arrays.values()) > size + _EMPTY_CELLS:
+        raise InputError("it holds large arrays without their values")
+    return document, arrays
 
 
-def _read_array(content: bytes, file_size: int) -> Array:
+def _read_array(content: bytes) -> Array:
     """NumPy's own reader would allocate whatever the header asks for."""
     stream = io.BytesIO(content)
     npy.read_magic(stream)
     shape, fortran, dtype = npy.read_array_header_1_0(stream)
     if dtype.kind not in ARRAY_KINDS:
         raise InputError(f"it holds an array of {dtype}")
-    check_shape(shape, file_size)
     flat = np.frombuffer(content, dtype, offset=stream.tell()).astype(dtype.newbyteorder("="))
     return flat.reshape(shape, order="F" if fortran else "C")
-
-
-def check_shape(shape: Sequence[int], most: int) -> None:
-    """An array of shape (10**12, 0) holds no bytes, yet a loop over its rows never ends."""
-    if min(shape, default=0) < 0 or math.prod(max(side, 1) for side in shape) > most:
-        raise InputError(f"it holds an array of shape {shape} without its values")

@@ -89,10 +89,14 @@ def _fitted(model: Any, kernel: Any) -> dict[str, Any]:
     return fitted
 
 
+def _has_learned(kernel: Kernel) -> bool:
+    return kernel._learns and (hasattr(kernel, "basis_") or any(map(_has_learned, kernel._children)))
+
+
 def flatten_kernel(kernel: Kernel) -> dict[str, Any]:
     spec, fitted = to_spec(kernel), _fitted(kernel, kernel)
     parse_spec(spec)  # so that what could not be loaded is not saved
-    if kernel._learns and kernel._children:  # parts that were fitted one by one, and then combined
+    if any(map(_has_learned, kernel._children)):  # parts that were fitted one by one, and then combined
         fitted.setdefault("children_", kernel._children)
     return {"spec": spec, "fitted": fitted}
 

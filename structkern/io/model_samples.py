@@ -5,6 +5,7 @@ the last bits of a prediction. Rebuilding trusts nothing: every node takes room 
 checked before compiled code can follow it.
 """
 
+import operator
 from collections.abc import Sequence, Set
 from typing import Any
 
@@ -21,8 +22,8 @@ from structkern.samples.ragged import offsets_of, owners_of
 
 
 def _indices(values: Any, limit: Any, ndim: int = 1) -> Ints:
-    values = np.asarray(values)
-    if values.ndim != ndim or (values.size and values.dtype.kind != "i") or ((values < 0) | (values >= limit)).any():
+    values = values if isinstance(values, np.ndarray) else np.fromiter(map(operator.index, values), np.int64)
+    if values.ndim != ndim or values.dtype.kind != "i" or ((values < 0) | (values >= limit)).any():
         raise InputError("an index among its samples is out of range")
     return np.ascontiguousarray(values, dtype=np.int64)
 
@@ -101,7 +102,6 @@ def build_molecule(atoms: list[list[Any]], bonds: list[list[Any]]) -> Any:
         for atom, (*_, aromatic) in zip(molecule.GetAtoms(), atoms, strict=True):
             atom.SetIsAromatic(aromatic)
         molecule.UpdatePropertyCache(strict=False)
-        chem.GetSymmSSSR(molecule)
     return molecule.GetMol()
 
 
@@ -166,17 +166,20 @@ def flatten_frame(frame: Any) -> dict[str, Any]:
 def build_frame(names: list[Any], columns: Sequence[Array]) -> Any:
     import pandas as pd
 
+    if len({column.shape for column in columns}) > 1:
+        raise InputError("the columns of a table differ in length")
     frame = pd.DataFrame({place: pd.Series(column, dtype=column.dtype) for place, column in enumerate(columns)})
     return frame.set_axis(names, axis="columns")
 
 
-def flatten_sparse(matrix: Any) -> dict[str, Any]:
+def flatten_adjacency(matrix: Any) -> dict[str, Any]:
+    """The only sparse matrices among samples are those of graphs."""
     rows = scipy.sparse.csr_array(matrix)
-    return {"width": rows.shape[1], "offsets": rows.indptr, "columns": rows.indices, "values": rows.data}
+    return {"offsets": rows.indptr.astype(np.int64), "columns": rows.indices.astype(np.int64), "values": rows.data}
 
 
-def build_sparse(width: int, offsets: Ints, columns: Ints, values: Array) -> Any:
-    offsets = _indices(offsets, len(columns) + 1)
+def build_adjacency(offsets: Ints, columns: Ints, values: Array) -> Any:
+    offsets, n = _indices(offsets, len(columns) + 1), len(offsets) - 1
     if (np.diff(offsets) < 0).any():
-        raise InputError("the rows of a sparse matrix are out of order")
-    return scipy.sparse.csr_array((values, _indices(columns, width), offsets), shape=(len(offsets) - 1, width))
+        raise InputError("the rows of an adjacency matrix are out of order")
+    return scipy.sparse.csr_array((values.reshape(-1), _indices(columns, n), offsets), shape=(n, n))

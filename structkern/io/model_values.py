@@ -17,7 +17,7 @@ from structkern.arrays import Array
 from structkern.errors import InputError
 from structkern.io import model_objects as objects
 from structkern.io import model_samples as samples
-from structkern.io.model_archive import ARRAY_KINDS, check_shape
+from structkern.io.model_archive import ARRAY_KINDS
 from structkern.kernels.base import Kernel
 from structkern.samples.collection import Collection, is_frame, is_molecule, is_networkx, object_array
 
@@ -28,8 +28,10 @@ _VERBATIM = {type(None), bool, int, str}
 
 
 def _build_objects(shape: list[int], items: list[Any]) -> Array:
-    check_shape(shape, max(len(items), 2**16))
-    return object_array(items).reshape(shape)
+    array = object_array(items).reshape(shape)
+    if array.ndim and len(array) > len(items):
+        raise InputError(f"it holds an array of shape {array.shape} without its values")
+    return array
 
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
@@ -39,7 +41,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "frozenset": lambda items: frozenset(items),
     "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
     "objects": _build_objects,
-    "sparse": samples.build_sparse,
+    "adjacency": samples.build_adjacency,
     "frame": samples.build_frame,
     "graph": samples.build_graph,
     "molecule": samples.build_molecule,
@@ -106,8 +108,8 @@ class Writer:
                 return "kernel", fields
             case _ if objects.is_listed(value):
                 return "object", objects.flatten_object(value)
-            case _ if scipy.sparse.issparse(value):
-                return "sparse", samples.flatten_sparse(value)
+            case _ if scipy.sparse.issparse(value) and value.shape == value.shape[:1] * 2:
+                return "adjacency", samples.flatten_adjacency(value)
             case _ if is_frame(value):
                 return "frame", samples.flatten_frame(value)
             case _ if is_networkx(value):
