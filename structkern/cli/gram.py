@@ -1,0 +1,56 @@
+"""``structkern gram``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from structkern.cli import options
+from structkern.cli.console import note
+
+
+def gram(
+    data: options.Data,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", help="NAME.npy, NAME.csv, or else LIBSVM's precomputed format."),
+    ],
+    against: Annotated[
+        Path | None, typer.Option(metavar="DATA", help="The training data, whose samples are the columns.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Compute on the workers of this Dask scheduler.")
+    ] = None,
+    kernel: options.Kernel = None,
+    x: options.X = None,
+    y: options.Y = None,
+    kind: options.Kind = None,
+    encoding: options.Encoding = None,
+    memory: options.Memory = None,
+) -> None:
+    """Write the Gram of the data: a row for each sample, and a column for each training sample.
+
+    If the run is interrupted, the same command resumes it.
+    """
+    from structkern.cli.files import check_output, read, rows_of
+    from structkern.cli.gram_output import format_of, libsvm_labels, write_gram
+    from structkern.kernels.defaults import default_kernel
+    from structkern.kernels.spec import parse_spec, to_spec
+
+    check_output(output, data, against)
+    form = format_of(output)
+    given = None if kernel is None else parse_spec(kernel)
+    with options.settings(memory):
+        training = queries = read(against or data, x, y, kind, encoding)
+        if against:
+            queries = read(data, x, y, kind, encoding, like=training.layout, target=form == "LIBSVM")
+        chosen = given or default_kernel(training.dataset.X, training.dataset.kind)
+        note(f"The kernel is {to_spec(chosen)}.")
+        labels = libsvm_labels(queries.dataset, training.dataset) if form == "LIBSVM" else None
+        with rows_of(against or data, training):
+            rows = columns = chosen._encode(training.dataset.X, learn=True)
+        if against:
+            with rows_of(data, queries):
+                rows = chosen._encode(queries.dataset.X)
+        write_gram(rows, columns, output, labels, scheduler)
+    note(f"Wrote a {len(rows):,} × {len(columns):,} Gram to {output}, in {form} format.")
