@@ -38,6 +38,7 @@ class KernelEstimator(Checked, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = isinstance(self.kernel, str)
+        tags.input_tags.sparse = callable(self.kernel) and not isinstance(self.kernel, Kernel)
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -96,9 +97,14 @@ class KernelEstimator(Checked, BaseEstimator):
         self.basis_ = None if isinstance(self.kernel_, str) else take(X, self.basis_index_)
         if isinstance(self.kernel_, Kernel):
             self._basis = encoding if index is None else encoding.take(index)
+        else:  # the user's own matrix or list is not kept
+            self._basis = self._encode_basis()
 
     @cached_property
     def _basis(self) -> Encoding:
+        return self._encode_basis()
+
+    def _encode_basis(self) -> Encoding:
         if isinstance(self.kernel_, Kernel):
             return self.kernel_._encode(self.basis_)
         if isinstance(self.kernel_, str):

@@ -91,7 +91,7 @@ def as_collection(X: Samples) -> Samples:
         )
     if isinstance(X, Mapping | Set) or not (hasattr(X, "__iter__") or hasattr(X, "__array__")):
         raise InputError(f"Expected a list, array or Series of samples, but got {type(X).__name__}.")
-    return np.atleast_1d(X) if hasattr(X, "__array__") else list(X)
+    return np.atleast_1d(np.asarray(X)) if hasattr(X, "__array__") else list(X)
 
 
 def count(X: Samples) -> int:

@@ -40,7 +40,7 @@ def _kind_of_sample(sample: Any) -> str:
     if isinstance(sample, list | tuple | np.ndarray) and len(sample):
         if isinstance(sample[0], list):
             return "graph"
-        return "vector" if isinstance(sample[0], Number | np.bool_) else "text"
+        return "vector" if any(isinstance(cell, Number | np.bool_) for cell in sample) else "text"
     return "vector"
 
 
