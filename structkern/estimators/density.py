@@ -40,8 +40,9 @@ class KernelDensityEstimator(DensityMixin, SmoothingEstimator):
 
     def fit(self, X: Samples, y: Any = None, sample_weight: Any = None) -> Self:
         """Keep the samples, and choose the bandwidth if that is asked for. ``y`` is ignored."""
-        self._keep_samples(self._start_fit(X), sample_weight)
-        self._settle_bandwidth()
+        with self._fitting(X) as samples:
+            self._keep_samples(samples, sample_weight)
+            self._settle_bandwidth()
         return self
 
     @by_partition

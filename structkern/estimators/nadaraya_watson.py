@@ -45,15 +45,14 @@ class NadarayaWatson(SmoothingEstimator):
 
     def fit(self, X: Samples, y: Any, sample_weight: Any = None) -> Self:
         """Keep the samples, and choose the bandwidth if that is asked for."""
-        X = self._start_fit(X)
-        self._check_options()
-        targets = self._read_targets(y)
-        self._keep_samples(X, sample_weight)
-        self.targets_ = targets[self.basis_index_]
-        if self.n_neighbors is None:
-            self._settle_bandwidth()
-        else:
-            self._smoother = self._make_smoother()
+        with self._fitting(X) as samples:
+            self._check_options()
+            self._keep_samples(samples, sample_weight)
+            self.targets_ = self._read_targets(y)[self.basis_index_]
+            if self.n_neighbors is None:
+                self._settle_bandwidth()
+            else:
+                self._smoother = self._make_smoother()
         return self
 
     def _check_options(self) -> None:

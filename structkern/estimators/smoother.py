@@ -1,6 +1,8 @@
 """What Nadaraya-Watson and density estimation share: keeping the weighted samples, and settling the bandwidth."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any
 
@@ -19,7 +21,7 @@ from structkern.kernels.columns import OnColumns
 from structkern.kernels.defaults import default_kernel
 from structkern.kernels.vector.gaussian import Gaussian
 from structkern.kernels.vector.radial import WIDTH, RadialKernel, weigh
-from structkern.parameters import NONE, list_of, one_of
+from structkern.parameters import NONE, forget_fit, list_of, one_of
 from structkern.samples.collection import take
 from structkern.solvers.smoothing import Smoothed, Smoother
 from structkern.solvers.smoothing_bandwidth import LeaveOneOut, best
@@ -59,6 +61,15 @@ class SmoothingEstimator(KernelEstimator):
                 f"{self.kernel_!r}. Another kernel can supply the distance: Gaussian(over=kernel)."
             )
         return self._radial
+
+    @contextmanager
+    def _fitting(self, X: Samples) -> Iterator[Samples]:
+        """The samples are kept before the bandwidth is settled; a failure in between must not leave a model."""
+        try:
+            yield self._start_fit(X)
+        except BaseException:
+            forget_fit(self)
+            raise
 
     def _keep_samples(self, X: Samples, sample_weight: Any) -> None:
         weights = sample_weights(sample_weight, self.n_samples_fit_)
@@ -146,7 +157,8 @@ class SmoothingEstimator(KernelEstimator):
             declared = declared.kernel
         rescaled = np.ndim(radial.bandwidth) or np.ndim(bandwidth)
         radial.bandwidth = declared.bandwidth = bandwidth
-        vars(radial).pop("bandwidth_", None)
+        if hasattr(radial, "bandwidth_"):
+            del radial.bandwidth_
         if rescaled:
             self._basis = self.kernel_._encode(self.basis_)
         else:

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from structkern.arrays import Floats, Ints
 from structkern.engine import tiles
-from structkern.engine.distances import Euclidean
+from structkern.engine.distances import BLAS_COLUMNS, Euclidean
 from structkern.engine.encoding import Encoding
-from structkern.engine.threads import check_cancelled, run_tasks
+from structkern.engine.threads import run_tasks
+from structkern.solvers.smoothing_gaussian import GaussianSweep, GaussianWeighing
 from structkern.solvers.smoothing_linear import tilt
 from structkern.solvers.smoothing_tree import Group, NeighbourTree
-from structkern.solvers.smoothing_weights import Compact, Weighing, weigh_values
-
-Result = TypeVar("Result")
+from structkern.solvers.smoothing_weights import FAINT, Compact, Weighing, weigh_values
 
 #: Squared distances that overflow are cut to this, which keeps infinity for a sample that is left out.
 _FARTHEST = 1e308
@@ -30,6 +29,12 @@ class Block(NamedTuple):
     rows: Ints
     columns: Ints | slice
     entries: Floats
+
+    def leave_out(self, samples: Ints) -> None:
+        """Move one training sample for each row infinitely far away."""
+        own = samples if isinstance(self.columns, slice) else np.searchsorted(self.columns, samples)
+        np.minimum(self.entries, _FARTHEST, out=self.entries)
+        self.entries[np.arange(len(own)), own] = np.inf
 
 
 class Smoothed(NamedTuple):
@@ -45,7 +50,7 @@ class Smoother:
 
     Attributes:
         training: An encoding of squared distances or, without ``weighing``, of kernel values.
-        shares: The sample weights, positive and summing to 1.
+        shares: The sample weights w, positive and summing to 1.
         targets: One row for each sample. A density has no columns.
         weighing: The profile of a radial kernel.
         rank: If set, the bandwidth at a query is the distance to its neighbour of this rank, from 1.
@@ -59,15 +64,32 @@ class Smoother:
     rank: int | None = None
     linear: bool = False
 
-    def smooth(self, queries: Encoding, radius: float) -> Smoothed:
-        """Where no sample has weight, the average is of the nearest ones or, without distances, of all."""
-        out = Smoothed(np.empty((len(queries), self.targets.shape[1])), np.empty(len(queries)))
+    def smooth(self, queries: Any, radius: float, left_out: Ints | None = None) -> Smoothed:
+        """Where no sample has weight, the average is of the nearest ones or, without distances, of all.
+
+        For leave-one-out, the queries are training samples, and ``left_out`` has their positions.
+        """
+        averages, log_mass = np.empty((len(queries), self.targets.shape[1])), np.empty(len(queries))
+        pending = np.arange(len(queries))
+        if self._sweep is not None:
+            sums = self._sweep.sums(queries, radius, left_out)
+            done = sums[:, 0] > FAINT
+            averages[done], log_mass[done] = sums[done, 1:] / sums[done, :1], np.log(sums[done, 0])
+            pending, queries = pending[~done], queries.take(pending[~done])
 
         def visit(block: Block) -> None:
-            out.averages[block.rows], out.log_mass[block.rows] = self._smooth_block(queries, block, radius)
+            rows = pending[block.rows]
+            if left_out is not None:
+                block.leave_out(left_out[rows])
+            if self.linear:
+                influences, log_mass[rows] = self._block_influences(queries, block, radius)
+                averages[rows] = influences @ self.targets[block.columns]
+            else:
+                _, sums, log_mass[rows] = self._sum_up(block, radius)
+                averages[rows] = sums[:, 1:] / sums[:, :1]
 
-        self._scan(queries, radius, self.rank or 1, visit)
-        return out
+        self._scan(queries, radius, (self.rank or 1) + (left_out is not None), visit)
+        return Smoothed(averages, log_mass)
 
     def influences(self, queries: Encoding, radius: float) -> Floats:
         """The weight of each training sample in each average. This holds them all, so it is for few queries."""
@@ -80,60 +102,30 @@ class Smoother:
         self._scan(queries, radius, self.rank or 1, visit)
         return out
 
-    def leave_one_out(self, held_out: Ints, radii: Floats, loss: Callable[[Ints, Smoothed], Floats]) -> Floats:
-        """For each radius, the weighted mean over the samples ``held_out`` of their loss, given all others."""
-        queries = self.training.take(held_out)
-
-        def visit(block: Block) -> Floats:
-            samples = held_out[block.rows]
-            own = samples if isinstance(block.columns, slice) else np.searchsorted(block.columns, samples)
-            block.entries[np.arange(len(own)), own] = np.inf
-            shares = self.shares[samples]
-            log_rest = np.log(np.maximum(1 - shares, _NARROWEST))
-            sums = np.empty(len(radii))
-            for place, radius in enumerate(radii):
-                check_cancelled()
-                averages, log_mass = self._smooth_block(queries, block, radius)
-                sums[place] = shares @ loss(samples, Smoothed(averages, log_mass - log_rest))
-            return sums
-
-        return np.sum(self._scan(queries, radii.max(), 2, visit), axis=0) / self.shares[held_out].sum()
-
-    def _scan(self, queries: Encoding, radius: float, rank: int, visit: Callable[[Block], Result]) -> list[Result]:
+    def _scan(self, queries: Any, radius: float, rank: int, visit: Callable[[Block], None]) -> None:
         """Visit blocks that hold, at least, each query's ``rank`` nearest samples and all that have weight."""
 
-        def enter(rows: Ints, columns: Ints | slice, entries: Floats) -> Result:
-            # Overflow and 0/0 are expected here, and each is dealt with where it arises.
+        def enter(rows: Ints, columns: Ints | slice, entries: Floats) -> None:
+            # Overflow and log 0 are expected here, and each is dealt with where it arises.
             with np.errstate(all="ignore"):
-                return visit(Block(rows, columns, np.minimum(entries, _FARTHEST, out=entries)))
+                visit(Block(rows, columns, entries))
 
-        def near(group: Group) -> Result:
-            columns = self._tree.candidates(group)
-            entries = np.empty((len(group.rows), len(columns)))
-            pairing = queries.take(group.rows).against(self.training.take(columns))
-            pairing.fill(slice(0, len(group.rows)), slice(0, len(columns)), entries)
-            return enter(group.rows, columns, entries)
+        def near(tree: NeighbourTree, group: Group) -> None:
+            columns = tree.candidates(group)
+            enter(group.rows, columns, tiles.matrix(queries.take(group.rows), self.training.take(columns)))
 
-        if isinstance(self.weighing, Compact) and isinstance(queries, Euclidean):
-            groups = self._tree.groups(queries, 0.0 if self.rank else radius, rank)
-            if groups is not None:
-                return run_tasks(near, groups, cost=2e5 * len(groups), label="Neighbours")
-        positions = np.arange(len(queries))
-        return tiles.map_rows(queries, self.training, lambda rows, tile: enter(positions[rows], slice(None), tile))
-
-    def _smooth_block(self, queries: Encoding, block: Block, radius: float) -> Smoothed:
-        if self.linear:
-            influences, log_mass = self._block_influences(queries, block, radius)
-            return Smoothed(influences @ self.targets[block.columns], log_mass)
-        _, sums, log_mass = self._sum_up(block, radius)
-        return Smoothed(sums[:, 1:] / sums[:, :1], log_mass)
+        if (tree := self._tree) and (groups := tree.groups(queries, 0.0 if self.rank else radius, rank)):
+            run_tasks(partial(near, tree), groups, cost=2e5 * len(groups), label="Neighbours")
+        else:
+            positions = np.arange(len(queries))
+            tiles.map_rows(queries, self.training, lambda rows, tile: enter(positions[rows], slice(None), tile))
 
     def _block_influences(self, queries: Any, block: Block, radius: float) -> tuple[Floats, Floats]:
         weights, sums, log_mass = self._sum_up(block, radius)
         weights *= self.shares[block.columns]
         weights /= sums[:, :1]
-        if self.linear:
-            tilted = tilt(weights, queries.points[block.rows], self._points[block.columns], self._units)
+        if self.linear and isinstance(self.training, Euclidean):
+            tilted = tilt(weights, queries.points[block.rows], self.training.points[block.columns], self._units)
             usable = np.isfinite(log_mass) & np.isfinite(tilted.sum(axis=1))
             np.copyto(weights, tilted, where=usable[:, None])
         return weights, log_mass
@@ -156,24 +148,30 @@ class Smoother:
         if self.rank is None:
             return self.weighing.weigh(block.entries, np.full(len(block.rows), radius * radius))
         squared_radii = np.partition(block.entries, self.rank - 1, axis=1)[:, self.rank - 1]
-        return self.weighing.weigh(block.entries, np.maximum(squared_radii, _NARROWEST))
+        return self.weighing.weigh(block.entries, np.clip(squared_radii, _NARROWEST, _FARTHEST))
 
     @cached_property
     def _summands(self) -> Floats:
         """w, then w · y: one product with these gives the denominator and every numerator."""
         return self.shares[:, None] * np.column_stack([np.ones(len(self.shares)), self.targets])
 
-    @property
-    def _points(self) -> Floats:
-        assert isinstance(self.training, Euclidean)
-        return self.training.points
-
     @cached_property
     def _units(self) -> Floats:
-        ranges = np.ptp(self._points, axis=0)
+        assert isinstance(self.training, Euclidean)
+        ranges = np.ptp(self.training.points, axis=0)
         return np.where(ranges > 0, ranges, 1.0)
 
     @cached_property
-    def _tree(self) -> NeighbourTree:
-        assert isinstance(self.training, Euclidean)
-        return NeighbourTree(self.training)
+    def _tree(self) -> NeighbourTree | None:
+        if isinstance(self.weighing, Compact) and isinstance(self.training, Euclidean):
+            return NeighbourTree(self.training)
+        return None
+
+    @cached_property
+    def _sweep(self) -> GaussianSweep | None:
+        """With many columns or many targets, blocks do better, as BLAS then does most of their work."""
+        fixed = isinstance(self.weighing, GaussianWeighing) and self.rank is None and not self.linear
+        if not (fixed and isinstance(self.training, Euclidean)):
+            return None
+        few = max(len(self.training.scales), self._summands.shape[1]) < BLAS_COLUMNS
+        return GaussianSweep(self.training, self._summands) if few else None

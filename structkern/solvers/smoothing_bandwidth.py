@@ -6,20 +6,25 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from structkern.arrays import Floats, Ints
 from structkern.engine import tiles
+from structkern.engine.config import get_config
 from structkern.engine.distances import Euclidean
+from structkern.engine.encoding import Encoding
 from structkern.engine.given import Precomputed
-from structkern.engine.memory import fits_budget
-from structkern.solvers.smoothing import Smoothed, Smoother
+from structkern.engine.progress import track
+from structkern.solvers.smoothing import Smoother
 
-#: The search ends when the bandwidths on both sides of the best are this close to it, relatively.
+#: The relative precision of the bandwidth that a search finds.
 _TOLERANCE = 1e-4
 #: The scales of the data are read from this many samples, and from this many neighbours of each.
 _PROBES, _NEIGHBOURS = 256, 10
 #: The first grid has as many steps to each doubling, between these limits, as cost this many pairs.
-_STEPS, _PAIRS = (2, 16), 8e6
+_STEPS, _PAIRS = (2, 16), 2e6
+#: From this many columns on, a distance costs more than all that is done with it.
+_DEAR_COLUMNS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,48 +49,65 @@ class LeaveOneOut:
             rows = np.hstack([training.points, targets])
             _, first, merged = np.unique(rows, axis=0, return_index=True, return_inverse=True)
             if len(first) > 1:
-                training, shares, targets = training.take(first), np.bincount(merged.ravel(), shares), targets[first]
+                training, targets = training.take(first), targets[first]
+                shares = np.bincount(merged.ravel(), shares).astype(float)
         distinct = replace(smoother, training=training, shares=shares, targets=targets)
         return cls(distinct, _spread(len(training), most))
 
     def losses(self, radii: Floats) -> Floats:
-        """One pass over the distances serves all the radii."""
-        return self._losses(self.smoother, radii)
+        losses = np.empty(len(radii))
+        with track("Bandwidths", len(radii)) as advance:
+            for place, radius in enumerate(radii):
+                losses[place] = self._loss(radius)
+                advance()
+        return losses
 
     def search(self, limits: tuple[float, float]) -> tuple[Floats, Floats]:
-        """Ascending radii and their losses: a grid across all scales, then ever closer around its best."""
+        """Ascending radii and their losses: a grid across all scales, then Brent's method around its best."""
         nearest, farthest = self._neighbours[:, 0], self._neighbours[:, -1]
         # In many dimensions all distances are alike, and the best bandwidth is far below the least of them.
         low, high = np.clip([np.median(nearest) / 32, 4 * farthest.max()], *limits)
         step = math.log(2) / np.clip(_PAIRS // (len(self.held_out) * len(self.smoother.training)), *_STEPS)
         radii = low * np.exp(step * np.arange(math.log(high / low) // step + 1))
-        smoother = self._with_distances_held()
-        losses = self._losses(smoother, radii)
-        while step > math.log1p(_TOLERANCE):
-            step /= 2
-            closer = np.clip(radii[best(radii, losses)] * np.exp([-step, step]), low, high)
-            radii, order = np.unique(np.append(radii, closer), return_index=True)
-            losses = np.append(losses, self._losses(smoother, closer))[order]
-        return radii, losses
+        losses = self.losses(radii)
+        curve, centre = dict(zip(radii, losses, strict=True)), radii[best(radii, losses)]
 
-    def _losses(self, smoother: Smoother, radii: Floats) -> Floats:
-        def squared_error(samples: Ints, smoothed: Smoothed) -> Floats:
-            return np.mean((smoothed.averages - smoother.targets[samples]) ** 2, axis=1)
+        def loss_at(offset: float) -> float:
+            radius = np.clip(centre * math.exp(offset), low, high)
+            curve[radius] = self._loss(radius)
+            return curve[radius]
 
+        # A density's loss is infinite below the width at which a window leaves some sample alone.
+        with np.errstate(all="ignore"):
+            minimize_scalar(loss_at, bounds=(-step, step), method="bounded", options={"xatol": _TOLERANCE})
+        return np.array(sorted(curve)), np.array([curve[radius] for radius in sorted(curve)])
+
+    def _loss(self, radius: float) -> float:
+        smoother, queries = self._prepared
+        averages, log_mass = smoother.smooth(queries, radius, self.held_out)
+        shares = smoother.shares[self.held_out]
         if smoother.targets.size:
-            return smoother.leave_one_out(self.held_out, radii, squared_error)
-        assert smoother.weighing is not None
-        log_volumes = smoother.weighing.log_integral(self._dimension) + self._dimension * np.log(radii)
-        if isinstance(smoother.training, Euclidean):
-            log_volumes -= np.log(smoother.training.scales).sum()
-        return log_volumes + smoother.leave_one_out(self.held_out, radii, lambda _, smoothed: -smoothed.log_mass)
+            losses = np.mean((averages - smoother.targets[self.held_out]) ** 2, axis=1)
+        else:
+            losses = np.log(np.maximum(1 - shares, np.finfo(float).eps)) + self._log_volume(radius) - log_mass
+        return float(np.average(losses, weights=shares))
 
-    def _with_distances_held(self) -> Smoother:
-        """Distances that a kernel induces are dear, so the passes of a search share them if memory allows."""
-        training = self.smoother.training
-        if isinstance(training, Euclidean) or not fits_budget(len(training)):
-            return self.smoother
-        return replace(self.smoother, training=Precomputed(tiles.matrix(training), np.arange(len(training))))
+    def _log_volume(self, radius: float) -> float:
+        training, weighing = self.smoother.training, self.smoother.weighing
+        assert weighing is not None
+        stretch = np.log(training.scales).sum() if isinstance(training, Euclidean) else 0.0
+        return weighing.log_integral(self._dimension) + self._dimension * math.log(radius) - stretch
+
+    @cached_property
+    def _prepared(self) -> tuple[Smoother, Encoding]:
+        """The smoother and its queries. Dear distances are computed once for all radii, if memory allows."""
+        training, (h, n) = self.smoother.training, (len(self.held_out), len(self.smoother.training))
+        cheap = isinstance(training, Euclidean) and (len(training.scales) < _DEAR_COLUMNS or self.smoother.linear)
+        queries = training.take(self.held_out)
+        if cheap or 8 * h * n > get_config().memory:
+            return self.smoother, queries
+        held = tiles.matrix(training) if h == n else tiles.matrix(queries, training)
+        return replace(self.smoother, training=Precomputed(held, np.arange(n))), Precomputed(held, np.arange(h))
 
     @cached_property
     def _neighbours(self) -> Floats:

@@ -52,7 +52,7 @@ class NeighbourTree:
 
     def groups(self, queries: Euclidean, radius: float, rank: int) -> list[Group] | None:
         """Balls that hold each query's ``rank`` nearest samples and all within ``radius``; None if too slow."""
-        sizes = len(queries), *self.training.points.shape
+        sizes = len(queries), len(self.training), len(self.training.scales)
         if not tree_pays(*sizes, rank):
             return None
         points = queries.points * queries.scales

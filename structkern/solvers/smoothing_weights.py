@@ -14,7 +14,7 @@ from structkern.arrays import Floats, Ints
 from structkern.errors import SampleError
 
 #: A row whose weights are all below this is weighed again, in logarithms.
-_FAINT = 1e-100
+FAINT = 1e-100
 #: Above this, a kernel's value has all its digits.
 _NORMAL = 1e-250
 #: A negative kernel value within this share of its row's largest is rounding error.
@@ -63,7 +63,7 @@ class Tailed:
 
     def weigh(self, squared: Floats, squared_radii: Floats) -> tuple[Floats, Floats]:
         weights, log_factors = _apply(self.profile, squared, squared_radii), np.zeros(len(squared))
-        faint = np.flatnonzero(weights.max(axis=1) < _FAINT)
+        faint = np.flatnonzero(weights.max(axis=1) < FAINT)
         if len(faint):
             scaled = squared[faint] / squared_radii[faint, None]
             tail = np.where(np.isfinite(scaled), self.log_tail(scaled), -np.inf)
