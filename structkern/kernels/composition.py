@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any, ClassVar, Self
 
 from sklearn.base import clone
@@ -52,8 +53,8 @@ class Composite(Kernel):
             cls._number_rule.check(f"Each of a {cls.__name__}'s {cls._numbers_name}", number)
             opened = zip(kernel._children, kernel._numbers, strict=True) if isinstance(kernel, cls) else [(kernel, 1)]
             flat += [(part, number * own) for part, own in opened]
-        # The same object twice would make set_params on one part change the other.
-        kernels = [clone(k) if any(k is other for other, _ in flat[:i]) else k for i, (k, _) in enumerate(flat)]
+        # Copies, so that set_params on one part changes neither another part nor the caller's kernel.
+        kernels = [copy(part) if hasattr(part, "basis_") else clone(part) for part, _ in flat]
         names = part_names(kernels)
         numbers = {name: number for name, (_, number) in zip(names, flat, strict=True) if number != 1}
         return cls(list(zip(names, kernels, strict=True)), **{cls._numbers_name: numbers or None})

@@ -26,7 +26,10 @@ def kind_of(X: Samples) -> str:
         return "vector" if all(dtype.kind in "biufc" for dtype in X.dtypes) else "table"
     if scipy.sparse.issparse(X) or len(X) == 0:
         return "vector"
-    kinds = {_kind_of_sample(sample) for sample in as_list(X[:20])}
+    samples = as_list(X[:20])
+    kinds = set(map(_kind_of_sample, samples))
+    if len({len(sample) for sample in samples if isinstance(sample, list | tuple)}) > 1:
+        kinds.add("text")  # lists of numbers that differ in length are tokens
     return next((kind for kind in ("graph", "molecule", "text") if kind in kinds), "vector")
 
 
