@@ -15,12 +15,12 @@ from structkern.engine.memory import fits_budget
 from structkern.engine.operator import HeldGram, LazyGram
 from structkern.errors import InputError
 from structkern.estimators.base import KernelLike
+from structkern.estimators.classes import CLASS_WEIGHT, class_factors, squeezed, winners
 from structkern.estimators.partitions import by_partition
 from structkern.estimators.ridge_base import RidgeEstimator
 from structkern.estimators.ridge_partitions import Partitions, fit_partitions
-from structkern.estimators.ridge_targets import Classes, Numbers, squeezed, winners
+from structkern.estimators.ridge_targets import Classes, Numbers
 from structkern.estimators.targets import class_targets, numeric_targets, sample_weights
-from structkern.parameters import NONE, instance, one_of
 from structkern.solvers.ridge_system import RidgeSystem, Solution
 from structkern.solvers.ridge_variance import Variances, landmark_variances
 
@@ -35,7 +35,7 @@ class KernelRidgeRegressor(MultiOutputMixin, RegressorMixin, RidgeEstimator):
             for one that suits the data.
         alpha: The penalty. It is m λ for the form that takes the mean loss over m samples.
         alpha_grid: A list of alphas, or ``"auto"``, to choose from by exact leave-one-out. The matrix-free
-            solver chooses on one validation split instead.
+            solver chooses on one validation split instead. Among near ties, ``"auto"`` takes the larger alpha.
         fit_intercept: Whether to fit b, which is not penalised.
         scoring: The scikit-learn scorer that chooses from ``alpha_grid``; by default the squared error.
         solver: ``"gram"`` holds the Gram, and ``"matrix_free"`` solves the same problem by conjugate gradients.
@@ -81,12 +81,15 @@ class KernelRidgeRegressor(MultiOutputMixin, RegressorMixin, RidgeEstimator):
     def fit(self, X: Samples, y: Any, sample_weight: Any = None) -> Self:
         """``y`` has shape (samples,) or (samples, targets). A sample of weight 0 has no part in the fit."""
         if is_partitioned(X):
-            fit_partitions(self, Partitions(self, X, y, sample_weight), Numbers(self.scoring, y.ndim == 1))
+            fit_partitions(self, Partitions(self, X, y, sample_weight), self._coding(y))
             return self
         X = self._start_fit(X)
         y = numeric_targets(y, self.n_samples_fit_)
-        self._fit(X, y, sample_weights(sample_weight, len(y)), Numbers(self.scoring, y.ndim == 1))
+        self._fit(X, y, sample_weights(sample_weight, len(y)), self._coding(y))
         return self
+
+    def _coding(self, y: Any) -> Numbers:
+        return Numbers(self.scoring, flat=y.ndim == 1, automatic=isinstance(self.alpha_grid, str))
 
     @by_partition
     def predict(self, X: Samples, return_std: bool = False, *, diag: Any = None) -> Any:
@@ -121,7 +124,7 @@ class KernelRidgeRegressor(MultiOutputMixin, RegressorMixin, RidgeEstimator):
 
     def _keep_posterior(self, solution: Solution, total_weight: float, arrays: Callable[[], dict[str, Any]]) -> None:
         noise = solution.alpha * (1 + self.fit_intercept / total_weight)
-        self.posterior_ = arrays() | {"scales": solution.variances, "noise": float(noise)}
+        self.posterior_: dict[str, Any] = arrays() | {"scales": solution.variances, "noise": float(noise)}
 
     @cached_property
     def _weighted_basis(self) -> Encoding:
@@ -152,7 +155,7 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeEstimator):
     ['spam']
     """
 
-    _rules = {"class_weight": NONE | one_of("balanced") | instance(Mapping, "a dict from classes to weights")}
+    _rules = {"class_weight": CLASS_WEIGHT}
 
     def __init__(
         self,
@@ -181,16 +184,19 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeEstimator):
         """A sample of weight 0 has no part in the fit."""
         if is_partitioned(X):
             partitions = Partitions(self, X, y, sample_weight)
-            coding = Classes.weighted(self.scoring, *partitions.class_totals(), self.class_weight)
+            coding = self._coding(*partitions.class_totals())
             fit_partitions(self, partitions, coding)
         else:
             X = self._start_fit(X)
             classes, codes = class_targets(y, self.n_samples_fit_)
             weights = sample_weights(sample_weight, len(codes))
-            coding = Classes.weighted(self.scoring, classes, np.bincount(codes, weights), self.class_weight)
+            coding = self._coding(classes, np.bincount(codes, weights))
             self._fit(X, classes[codes], weights, coding)
         self.classes_ = coding.classes
         return self
+
+    def _coding(self, classes: Array, totals: Array) -> Classes:
+        return Classes(self.scoring, classes, class_factors(self.class_weight, classes, totals))
 
     def _scores(self, X: Samples) -> Floats:
         queries = self._encode(X)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import get_scorer_names
 from sklearn.utils import check_random_state
 
 from structkern.arrays import Floats, Ints, Samples
@@ -14,9 +13,7 @@ from structkern.engine.operator import Gram, LazyGram, hold
 from structkern.errors import InputError
 from structkern.estimators.ridge_targets import Classes, Numbers
 from structkern.estimators.sizing import SizedEstimator, draw, in_blocks
-from structkern.kernels.vector.gaussian import Gaussian
-from structkern.parameters import BOOLEAN, CALLABLE, NON_NEGATIVE, NONE, POSITIVE, Rule, list_of, one_of
-from structkern.samples.vectors import pack_vectors
+from structkern.parameters import BOOLEAN, NON_NEGATIVE, NONE, POSITIVE, list_of, one_of
 from structkern.solvers.landmarks import NystroemMap
 from structkern.solvers.ridge import auto_alphas, solve_held
 from structkern.solvers.ridge_iterative import solve_matrix_free
@@ -25,8 +22,6 @@ from structkern.solvers.ridge_system import RidgeSystem, Solution
 
 #: With landmarks, α is chosen by leaving out each of at most this many samples, drawn at random.
 LEFT_OUT = 20_000
-
-_SCORER_NAME = Rule("the name of a scikit-learn scorer", lambda v: isinstance(v, str) and v in get_scorer_names())
 
 
 def operator(encoding: Encoding) -> Gram:
@@ -38,24 +33,14 @@ class RidgeEstimator(SizedEstimator):
     alpha: float
     alpha_grid: Sequence[float] | str | None
     fit_intercept: bool
-    scoring: Any
     _rules = {
         "alpha": NON_NEGATIVE,
         "alpha_grid": NONE | one_of("auto") | list_of(POSITIVE),
         "fit_intercept": BOOLEAN,
-        "scoring": NONE | _SCORER_NAME | CALLABLE,
     }
 
     def _expansion(self) -> tuple[Floats, Floats]:
         return self.dual_coef_.reshape(len(self.dual_coef_), -1), np.atleast_1d(self.intercept_)
-
-    def _scale_default_kernel(self, X: Samples, weights: Floats) -> None:
-        """The root mean square distance, unlike the median, counts a weight of two as a sample given twice."""
-        if self.kernel is None and isinstance(self.kernel_, Gaussian) and self.kernel_.over is None:
-            points = pack_vectors(X)
-            deviations = points - np.average(points, axis=0, weights=weights)
-            spread = np.sqrt(2 * np.average((deviations**2).sum(axis=1), weights=weights))
-            self.kernel_ = Gaussian(float(spread) if np.ptp(points[weights > 0], axis=0).any() else 1.0)
 
     def _alphas(self, diagonal: Floats, count: int) -> Floats:
         """The candidates, for ``count`` samples whose w · k(x, x) is like ``diagonal``."""
@@ -120,7 +105,8 @@ class RidgeEstimator(SizedEstimator):
         best = 0
         if len(alphas) > 1:
             targets, predictions, weights = leave_one_out(ridge, alphas, draw(moments.count, LEFT_OUT, 0))
-            best = min(range(len(alphas)), key=lambda number: coding.loss(targets, predictions[:, number], weights))
+            losses = [coding.loss(alpha, targets, predictions[:, i], weights) for i, alpha in enumerate(alphas)]
+            best = losses.index(min(losses))
         solution = ridge.solution(alphas[best])
         self._keep_solution(solution, solution.coefficients, coding.flat)
         self._keep_posterior(solution, moments.products[-1, -1], lambda: ridge.posterior(solution.alpha))

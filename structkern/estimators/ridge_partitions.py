@@ -64,7 +64,7 @@ class Partitions:
     def map(self, function: Callable[..., Any], *each: Sequence[Any]) -> list[Any]:
         return list(load_dask().compute(*self.tasks(function, *each)))
 
-    def class_totals(self) -> tuple[Array, Floats]:
+    def class_totals(self) -> tuple[Array, Array]:
         found = [totals for totals in self.map(_class_totals) if totals is not None]
         if not found:
             raise InputError("Cannot fit on 0 samples.")
@@ -88,7 +88,7 @@ def _run(function: Callable[..., Any], number: int, pieces: Sequence[Any], *valu
         raise InputError(f"In partition {number}: {error}") from None
 
 
-def _class_totals(part: Part) -> tuple[Array, Floats]:
+def _class_totals(part: Part) -> tuple[Array, Array]:
     if part.y.ndim != 1:
         raise InputError("y must be a Series of classes, not a DataFrame.")
     if (missing := np.flatnonzero(part.y.isna())).size:

@@ -1,27 +1,17 @@
 """Ridge's view of numbers and of classes: columns to regress on, and a loss by which to choose α."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
-from sklearn.utils.class_weight import compute_class_weight
 
-from structkern.arrays import Array, Floats, Ints
-from structkern.errors import InputError
+from structkern.arrays import Array, Floats
+from structkern.estimators.classes import squeezed, winners
 from structkern.estimators.targets import numeric_targets
+from structkern.solvers.ridge import handicap
 from structkern.solvers.ridge_system import squared_error
-
-
-def squeezed(columns: Floats) -> Floats:
-    return columns[:, 0] if columns.shape[1] == 1 else columns
-
-
-def winners(scores: Floats) -> Ints:
-    """The class that each row of decision values picks. One column is the score of the second of two."""
-    return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(axis=1)
 
 
 class RidgeValues(RegressorMixin, BaseEstimator):
@@ -57,14 +47,18 @@ class Numbers:
     scoring: Any
     #: Whether y has one dimension, as predictions then have.
     flat: bool
+    #: Whether the grid is ours, so that a smaller α has to earn its place.
+    automatic: bool
 
     def columns(self, y: Any, weights: Floats) -> tuple[Floats, Floats]:
         return numeric_targets(y, len(weights)).reshape(len(weights), -1), weights
 
-    def loss(self, targets: Floats, predictions: Floats, weights: Floats) -> tuple[float, float]:
-        """The score decides, and the squared error settles ties."""
-        scored = _scored(self.scoring, RidgeValues(), targets, predictions, weights)
-        return scored, squared_error(targets, predictions, weights)
+    def loss(self, alpha: float, targets: Floats, predictions: Floats, weights: Floats) -> tuple[float, float]:
+        """The score's distance from perfect decides, and the squared error settles ties."""
+        scored, perfect = (_scored(self.scoring, RidgeValues(), targets, p, weights) for p in (predictions, targets))
+        shortfall = scored - perfect if np.isfinite(perfect) else scored
+        factor = handicap(alpha) if self.automatic else 1.0
+        return factor * shortfall, factor * squared_error(targets, predictions, weights)
 
 
 @dataclass(frozen=True)
@@ -79,24 +73,12 @@ class Classes:
     def flat(self) -> bool:
         return len(self.classes) == 2
 
-    @classmethod
-    def weighted(cls, scoring: Any, classes: Array, totals: Floats, class_weight: Any) -> Self:
-        """``totals`` is the sample weight in each class."""
-        if isinstance(class_weight, str):
-            factors = np.divide(totals[totals > 0].mean(), totals, out=np.ones(len(classes)), where=totals > 0)
-        else:
-            given = dict(class_weight) if isinstance(class_weight, Mapping) else None
-            factors = compute_class_weight(given, classes=classes, y=classes)
-        if not (np.isfinite(factors).all() and factors.min() >= 0 and (factors * totals).any()):
-            raise InputError(f"class_weight must be finite, at least 0, and leave some weight; got {class_weight!r}.")
-        return cls(scoring, classes, factors)
-
     def columns(self, y: Any, weights: Floats) -> tuple[Floats, Floats]:
         codes = np.searchsorted(self.classes, y)
         positive = codes[:, None] == np.arange(self.flat, len(self.classes))
         return np.where(positive, 1.0, -1.0), weights * self.factors[codes]
 
-    def loss(self, targets: Floats, predictions: Floats, weights: Floats) -> tuple[float, float]:
+    def loss(self, alpha: float, targets: Floats, predictions: Floats, weights: Floats) -> tuple[float, float]:
         """As in scikit-learn, class weights shape the fit, but a score sees the sample weights alone."""
         own_weights = weights / self.factors[winners(targets)]
         scored = _scored(self.scoring, RidgeScores(self.classes), targets, predictions, own_weights)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import get_scorer_names
 from sklearn.utils import check_random_state
 
 from structkern.arrays import Floats, Index, Ints, Samples
@@ -14,10 +15,14 @@ from structkern.engine.operator import Gram, LazyGram, hold
 from structkern.errors import SampleError
 from structkern.estimators.base import KernelEstimator
 from structkern.kernels.base import Kernel
-from structkern.parameters import NONE, instance, integer, one_of
+from structkern.kernels.vector.gaussian import Gaussian
+from structkern.parameters import CALLABLE, NONE, Rule, instance, integer, one_of
 from structkern.samples.collection import count, take
+from structkern.samples.vectors import pack_vectors
 from structkern.solvers.landmarks import check_landmark_budget
 
+_SCORER_NAME = Rule("the name of a scikit-learn scorer", lambda v: isinstance(v, str) and v in get_scorer_names())
+SCORING = NONE | _SCORER_NAME | CALLABLE
 RANDOM_STATE = NONE | integer(0, 2**32 - 1) | instance(np.random.RandomState, "a RandomState")
 
 
@@ -58,14 +63,24 @@ def in_blocks(estimator: KernelEstimator, X: Samples, learn: bool = False) -> An
 class SizedEstimator(KernelEstimator):
     """A fit records its way in ``solver_``: ``"gram"``, ``"matrix_free"`` or ``"landmarks"``."""
 
+    scoring: Any
     solver: str
     n_landmarks: int | None
     random_state: Any
     _rules = {
+        "scoring": SCORING,
         "solver": one_of("auto", "gram", "matrix_free"),
         "n_landmarks": NONE | integer(1),
         "random_state": RANDOM_STATE,
     }
+
+    def _scale_default_kernel(self, X: Samples, weights: Floats) -> None:
+        """The root mean square distance, unlike the median, counts a weight of two as a sample given twice."""
+        if self.kernel is None and isinstance(self.kernel_, Gaussian) and self.kernel_.over is None:
+            points = pack_vectors(X)
+            deviations = points - np.average(points, axis=0, weights=weights)
+            spread = np.sqrt(2 * np.average((deviations**2).sum(axis=1), weights=weights))
+            self.kernel_ = Gaussian(float(spread) if np.ptp(points[weights > 0], axis=0).any() else 1.0)
 
     def _choose_solver(self, n: int) -> None:
         """For an exact fit that would allocate the Gram of ``n`` samples; refuses ``"gram"`` if that cannot fit."""

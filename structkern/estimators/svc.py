@@ -1,6 +1,6 @@
 """The support vector classifier."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from itertools import combinations
 from typing import Any, Self
@@ -11,12 +11,12 @@ from sklearn.base import ClassifierMixin
 from structkern.arrays import Array, Floats, Ints, Samples
 from structkern.errors import InputError
 from structkern.estimators.base import KernelLike
+from structkern.estimators.classes import CLASS_WEIGHT, class_factors, squeezed, winners
 from structkern.estimators.partitions import by_partition
-from structkern.estimators.ridge_targets import Classes, squeezed, winners
 from structkern.estimators.svm import SupportVectorMachine
 from structkern.estimators.svm_validation import Validation
 from structkern.estimators.targets import class_targets, sample_weights
-from structkern.parameters import NONE, instance, one_of
+from structkern.parameters import one_of
 from structkern.solvers.smo_problem import Problem
 
 
@@ -62,7 +62,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
     """
 
     _rules = {
-        "class_weight": NONE | one_of("balanced") | instance(Mapping, "a mapping from class to weight"),
+        "class_weight": CLASS_WEIGHT,
         "multiclass": one_of("ovr", "ovo"),
     }
 
@@ -100,9 +100,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         X = self._start_fit(X)
         self.classes_, codes = class_targets(y, self.n_samples_fit_)
         given = sample_weights(sample_weight, len(codes))
-        weights = (
-            given * Classes.weighted(None, self.classes_, np.bincount(codes, given), self.class_weight).factors[codes]
-        )
+        weights = given * class_factors(self.class_weight, self.classes_, np.bincount(codes, given))[codes]
         if len(np.unique(codes[weights > 0])) < 2:
             raise InputError("Fewer than two classes have samples with weight; a classifier needs at least two.")
         self._fit(X, codes, weights, Validation(self, X, self.classes_[codes], given, groups))

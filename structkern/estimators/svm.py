@@ -15,9 +15,8 @@ from structkern.engine.dense import Dense
 from structkern.engine.memory import fits_budget, readable_size
 from structkern.engine.operator import Gram, HeldGram, hold
 from structkern.errors import InputError, TooLargeError
-from structkern.estimators.ridge_base import RidgeEstimator
 from structkern.estimators.sizing import SizedEstimator, in_blocks
-from structkern.estimators.svm_validation import CV, SCORING, Validation
+from structkern.estimators.svm_validation import CV, Validation
 from structkern.kernels.base import Kernel
 from structkern.parameters import NONE, POSITIVE, Rule, integer, list_of, one_of
 from structkern.solvers.landmarks import NystroemMap
@@ -35,14 +34,12 @@ class SupportVectorMachine(SizedEstimator, ABC):
     C: float
     C_grid: Any
     cv: Any
-    scoring: Any
     tol: float
     max_iter: int | None
     _rules = {
         "C": POSITIVE,
         "C_grid": NONE | one_of("auto") | list_of(POSITIVE),
         "cv": CV,
-        "scoring": SCORING,
         "tol": POSITIVE,
         "max_iter": NONE | integer(1) | Rule("-1", integer(-1, -1).allows),
     }
@@ -56,7 +53,7 @@ class SupportVectorMachine(SizedEstimator, ABC):
         return 1.0
 
     def _fit(self, X: Samples, y: Array, weights: Floats, validation: Validation) -> None:
-        RidgeEstimator._scale_default_kernel(self, X, validation.sample_weight)
+        self._scale_default_kernel(X, validation.sample_weight)
         if self.n_landmarks is not None:
             self._fit_landmarks(X, y, weights, validation)
             return

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
 from structkern.arrays import Array, Floats, Ints, Samples
 from structkern.errors import InputError
-from structkern.parameters import CALLABLE, NONE, STRING, Rule, integer
+from structkern.parameters import NONE, Rule, integer
 from structkern.samples.collection import take
 
 CV = (
@@ -24,7 +24,6 @@ CV = (
         lambda cv: not isinstance(cv, str) and (hasattr(cv, "split") or isinstance(cv, Iterable)),
     )
 )
-SCORING = NONE | STRING | CALLABLE
 
 #: Where splits are costly, this many validation samples tell values of C apart well enough.
 _ENOUGH = 2000

@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from structkern.arrays import Array, Floats, Ints, Samples
 from structkern.errors import InputError
+from structkern.estimators.classes import CLASS_WEIGHT, class_factors
 from structkern.estimators.partitions import by_partition
-from structkern.estimators.ridge_targets import Classes
-from structkern.estimators.sizing import RANDOM_STATE
-from structkern.estimators.svm_validation import CV, SCORING
+from structkern.estimators.sizing import RANDOM_STATE, SCORING
+from structkern.estimators.svm_validation import CV
 from structkern.estimators.targets import class_targets, numeric_targets, sample_weights
 from structkern.kernels.base import KERNEL, Kernel
-from structkern.parameters import NONE, Checked, forget_fit, instance, integer, list_of, one_of
+from structkern.parameters import NONE, Checked, forget_fit, integer, list_of, one_of
 from structkern.samples.collection import as_collection, count, take
 from structkern.selection.calibration import probabilities
 from structkern.selection.candidates import candidate_kernels
@@ -162,7 +162,7 @@ class AutoKernelClassifier(ClassifierMixin, AutoKernel):
     ['tea']
     """
 
-    _rules = {"class_weight": NONE | one_of("balanced") | instance(Mapping, "a dict from classes to weights")}
+    _rules = {"class_weight": CLASS_WEIGHT}
 
     def __init__(
         self,
@@ -186,7 +186,7 @@ class AutoKernelClassifier(ClassifierMixin, AutoKernel):
     def _read_targets(self, y: Any, weights: Floats) -> tuple[Targets, Judge]:
         self.classes_, codes = class_targets(y, len(weights))
         targets = Targets(codes, weights, self.classes_)
-        factors = Classes.weighted(None, self.classes_, np.bincount(codes, weights), self.class_weight).factors
+        factors = class_factors(self.class_weight, self.classes_, np.bincount(codes, weights))
         weighted = replace(targets, weights=weights * factors[codes])
         if self.scoring is not None:
             return weighted, Judge(self.scoring, factors)

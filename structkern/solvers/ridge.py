@@ -25,6 +25,15 @@ def auto_alphas(diagonal: Floats, weights: Floats | None = None) -> Floats:
     return (typical or 1.0) * np.logspace(-6, 3, 19)
 
 
+def handicap(alpha: float) -> float:
+    """A factor on a held-out error, by which an α ten times smaller must do about 0.6% better to be chosen.
+
+    The error is often flat as α goes to 0. But where equal samples have different targets, the fitted variance
+    grows as 1 / α, so the small end of that plateau predicts as well and gives uselessly wide intervals.
+    """
+    return alpha**-0.0025
+
+
 def factorise(system: RidgeSystem, alpha: float) -> Floats | None:
     matrix = system.dense()
     matrix.flat[:: len(matrix) + 1] += alpha
@@ -48,7 +57,8 @@ def solve_held(system: RidgeSystem, targets: Floats, alphas: Floats, loss: Loss)
     shifted = Shifted(system.dense(), system.noise)
     alphas = shifted.usable(alphas)
     if len(alphas) > 1:
-        losses = [loss(targets, left_out, system.weights) for _, left_out in _path(system, shifted, targets, alphas)]
+        path = zip(alphas, _path(system, shifted, targets, alphas), strict=True)
+        losses = [loss(alpha, targets, left_out, system.weights) for alpha, (_, left_out) in path]
         alphas = alphas[[losses.index(min(losses))]]
     return system.solution(targets, alphas[0], shifted.solve(alphas, b)[0])
 

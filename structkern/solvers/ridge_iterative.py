@@ -114,7 +114,7 @@ def _choose_alpha(
             coefficients[training] = fit.coefficients
             predictions = system.gram.matvec(coefficients)[validation] + fit.intercepts
             held_out = targets[validation], predictions, system.weights[validation]
-            losses.append(loss(*held_out))
+            losses.append(loss(alpha, *held_out))
             errors.append(squared_error(*held_out))
             # A score such as accuracy is flat over the large α, so the squared error must clearly rise as well.
             if losses.index(min(losses)) < len(losses) - 2 and min(errors[-2:]) > 1.01 * min(errors):

@@ -37,7 +37,7 @@ def accumulate(nystroem: NystroemMap, samples: Source, targets: Floats, weights:
         block = np.column_stack([nystroem(encoding), targets[rows] - origin, np.ones(len(encoding))])
         block *= np.sqrt(weights[rows, None])
         products += block.T @ block
-        trace += weights[rows] @ encoding.diag
+        trace += float(weights[rows] @ encoding.diag)
     return Moments(products, trace, int(np.count_nonzero(weights)))
 
 

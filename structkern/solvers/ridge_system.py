@@ -19,8 +19,8 @@ from structkern.engine.threads import spans
 from structkern.errors import InputError
 from structkern.solvers.shifted import rounding
 
-#: ``loss(targets, predictions, weights)`` of held-out samples: anything that can be ordered, the least being best.
-Loss: TypeAlias = Callable[[Floats, Floats, Floats], Any]
+#: ``loss(alpha, targets, predictions, weights)`` of held-out samples: anything that can be ordered; least is best.
+Loss: TypeAlias = Callable[[float, Floats, Floats, Floats], Any]
 
 
 def squared_error(targets: Floats, predictions: Floats, weights: Floats) -> float:
