@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from structkern.errors import InputError, TooLargeError
-from structkern.io.assembly import assemble
-from structkern.io.choice import Chooser
+from structkern.io.columns.assembly import assemble
+from structkern.io.columns.choice import Chooser
 from structkern.io.dataset import KINDS, Dataset, Layout, Reading
 from structkern.io.formats.delimited import read_delimited
 from structkern.io.formats.fasta import read_fasta

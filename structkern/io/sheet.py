@@ -1,7 +1,9 @@
 """The form that every format is read into, before any column is chosen."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 from structkern.arrays import Samples
@@ -18,6 +20,10 @@ class Hints:
     names: frozenset[str] = frozenset()
     like: Layout | None = None
     target: bool = True
+
+    @property
+    def expects_text(self) -> bool:
+        return self.like is not None and self.like.kind in ("text", "tree")
 
 
 @dataclass
@@ -54,17 +60,22 @@ class Sheet:
 
     def find(self, name: str) -> str | None:
         """The column of that name, whatever its case and spacing."""
-        return name if name in self.columns else next((c for c in self.columns if folded(c) == folded(name)), None)
+        return name if name in self.columns else self._folded_names.get(folded(name))
+
+    @cached_property
+    def _folded_names(self) -> dict[str, str]:
+        return {folded(name): name for name in reversed(self.columns)}
 
     def column(self, wanted: str | int, option: str) -> str:
         """The column that the user means by a name or a position."""
         names, text = list(self.columns), str(wanted)
         if isinstance(wanted, str) and (found := self.find(wanted)) is not None:
             return found
-        if text.removeprefix("-").isdecimal() and -len(names) <= int(text) < len(names):
+        if re.fullmatch(r"-?\d{1,9}", text) and -len(names) <= int(text) < len(names):
             return names[int(text)]
         raise InputError(
-            f"There is no column {wanted!r} for {option_name(option)}. Give one of {listed(names)}, or a position from 0."
+            f"There is no column {wanted!r} for {option_name(option)}. "
+            f"Give one of {listed(names)}, or a position from 0."
         )
 
 

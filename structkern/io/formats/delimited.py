@@ -2,14 +2,15 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from itertools import islice
 
 from structkern.errors import InputError
-from structkern.io.contents import SPELLING, is_usual_name, kind_of_cells
-from structkern.io.header import Row, sheet_of_grid
-from structkern.io.numbers import is_number
-from structkern.io.sheet import Hints, Sheet, check_cells, folded, option_name
+from structkern.io.columns.contents import SPELLING, kind_of_cells
+from structkern.io.columns.header import Row, is_name, is_sample_name, sheet_of_grid
+from structkern.io.columns.numbers import is_number
+from structkern.io.sheet import Hints, Sheet, check_cells, option_name
 from structkern.io.source import MAX_BYTES, Source
 
 #: In order of preference: commas also occur in prose and in numbers, and tabs in neither.
@@ -25,11 +26,13 @@ def read_delimited(source: Source, hints: Hints) -> Sheet:
     check_cells(text.count("\n"), 1)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     lines = io.StringIO(text).readlines()
+    if re.fullmatch(r"sep=.\s*", lines[0] if lines else ""):  # A note to Excel.
+        lines[0] = "\n"
     trial = list(islice(filter(str.strip, lines), _TRIAL_LINES))
     if separator := _separator(trial, source.suffix in (".csv", ".tsv"), hints):
         check_cells(text.count(separator), 1)
         grid = _split(lines, separator)
-    elif _is_spaced_table(trial):
+    elif not hints.expects_text and _is_spaced_table(trial):
         grid = {number: line.split() for number, line in enumerate(lines, 1)}
     else:
         grid = _split_quoted(lines, _NO_SEPARATOR) if source.suffix == ".csv" else _split_bare(lines, "\n")
@@ -44,25 +47,29 @@ def _separator(lines: list[str], is_table: bool, hints: Hints) -> str | None:
         divided = [row for row in rows if len(row) > 1]
         if not divided:
             continue
-        named = [any(is_usual_name(c) or folded(c) in hints.names for c in row) for row in (rows[0], divided[0])]
-        if named == [True, False] and len(rows[0]) == 1:
+        names = sum(is_name(cell, hints) for cell in divided[0])
+        if not names and len(rows[0]) == 1 and is_sample_name(rows[0][0], hints):
             continue
-        if not named[1] and (2 * len(divided) <= len(rows) or _is_prose(divided, separator, is_table)):
+        if names < 2 and (2 * len(divided) <= len(rows) or _is_prose(divided, separator, is_table, hints)):
             continue
-        score = len(divided) + Counter(map(len, divided)).most_common(1)[0][1] + 2 * named[1]
+        score = len(divided) + Counter(map(len, divided)).most_common(1)[0][1] + min(names, 2)
         if score / len(rows) > best_score:
             best, best_score = separator, score / len(rows)
     return best
 
 
-def _is_prose(rows: list[Row], separator: str, is_table: bool) -> bool:
+def _is_prose(rows: list[Row], separator: str, is_table: bool, hints: Hints) -> bool:
     """Whether the separator is punctuation: a space follows it, and neither end of the rows is a label or a value."""
-    spaced = sum(row[1].startswith(" ") for row in rows)
-    if separator == "\t" or 2 * spaced <= len(rows):
+    spaced = 2 * sum(row[1].startswith(" ") for row in rows) > len(rows)
+    may_be_lines = hints.expects_text and not hints.target and not is_table
+    if separator == "\t" or not (spaced or may_be_lines):
         return False
+    if may_be_lines and len(rows) < 4:
+        return not any(is_sample_name(cell, hints) for cell in rows[0])
     ends = {kind_of_cells([row[end] for row in rows]) for end in (0, -1)}
-    even = len(set(map(len, rows))) == 1
-    return not (ends & set(SPELLING) or ("category" in ends and (even or is_table)))
+    # Greetings repeat as labels do, but a label is never followed by a space in a file that a program wrote.
+    labelled = "category" in ends and (is_table or not (spaced and may_be_lines))
+    return not (ends & set(SPELLING) or labelled)
 
 
 def _is_spaced_table(lines: list[str]) -> bool:
@@ -87,7 +94,7 @@ def _split_bare(lines: list[str], separator: str) -> dict[int, Row]:
 
 
 def _split_quoted(lines: list[str], separator: str) -> dict[int, Row]:
-    """By RFC 4180. A record that breaks its rules is taken as one line whose quotes are text, so it swallows no other."""
+    """By RFC 4180. A record that breaks its rules is one line whose quotes are text, so it swallows no other."""
     head = [line for line in lines[:_TRIAL_LINES] if separator in line]
     padded = separator != "\t" and all(line.partition(separator)[2].startswith(" ") for line in head)
     grid, done, reread = {}, 0, 0

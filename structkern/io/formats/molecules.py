@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from structkern.extras import require
+from structkern.io.columns.header import sheet_of_grid
+from structkern.io.columns.numbers import is_number
 from structkern.io.formats.delimited import read_delimited
-from structkern.io.header import sheet_of_grid
-from structkern.io.numbers import is_number
 from structkern.io.sheet import Hints, Sheet
 from structkern.io.source import Source
 

@@ -6,7 +6,7 @@ import warnings
 
 from structkern.errors import InputError, TooLargeError
 from structkern.extras import require
-from structkern.io.header import sheet_of_grid
+from structkern.io.columns.header import sheet_of_grid
 from structkern.io.sheet import Hints, Sheet, as_cell, check_cells, listed
 from structkern.io.source import MAX_BYTES, Source, open_zip
 

@@ -20,9 +20,7 @@ _PARTS = ("A", "graph_indicator", "graph_labels")
 
 
 def is_tu(files: Sequence[Source]) -> bool:
-    return any(file.name.name.endswith("_graph_indicator.txt") for file in files) or any(
-        file.name.name.endswith(("_graph_labels.txt", "_node_labels.txt")) for file in files
-    )
+    return any(file.name.name.endswith(("_graph_indicator.txt", "_graph_labels.txt")) for file in files)
 
 
 class _Parts:
@@ -52,7 +50,9 @@ class _Parts:
     def numbers(self, part: str, dtype: type, width: int | None = None, count: int | None = None) -> Array:
         """One row for each line."""
         lines = self.lines(part)
-        width = width or len(next(iter(lines.values()), "0").replace(",", " ").split())
+        if not lines:
+            raise InputError(f"{self.name(part)} is empty.")
+        width = width or len(next(iter(lines.values())).replace(",", " ").split())
         if count is not None and len(lines) != count:
             raise InputError(f"{self.name(part)} has {len(lines):,} lines, but the other files call for {count:,}.")
         rows = _parse(list(lines.values()), dtype, width)
@@ -73,7 +73,7 @@ class _Parts:
 def _parse(lines: list[str], dtype: type, width: int) -> Array | None:
     text = "\n".join(lines).replace(",", " ")
     if not text.strip():
-        return None if lines else np.empty((0, width), dtype)
+        return None
     try:
         rows = np.loadtxt(io.StringIO(text), dtype, comments=None, ndmin=2)
     except (ValueError, OverflowError):
@@ -95,10 +95,10 @@ def read_tu(files: Sequence[Source]) -> Sheet:
     columns = _targets(parts)
     n_graphs = len(next(iter(columns.values()))) if columns else len(np.unique(owners))
     parts.refuse("graph_indicator", (owners < 0) | (owners >= n_graphs), f"names a graph outside 1 to {n_graphs:,}")
-    if n_graphs > owners.max(initial=-1) + 1:
+    if n_graphs > owners.max() + 1:
         raise InputError(
             f"There are labels for {n_graphs:,} graphs, but {parts.name('graph_indicator')} has nodes for only "
-            f"{owners.max(initial=-1) + 1:,}."
+            f"{owners.max() + 1:,}."
         )
     graphs = Collection("graph", graphs=_graphs(parts, owners, n_graphs))
     return Sheet(columns, range(1, n_graphs + 1), x={"graph": "graph"}, samples=graphs)

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 
-from structkern.io.numbers import is_blank, is_number
+from structkern.io.columns.numbers import is_blank, is_number
 from structkern.io.sheet import folded
 
 #: Names that people give to columns of each kind.
@@ -22,6 +22,7 @@ ID_NAMES = (
     re.compile(r"name|(file|compound|molecule|sample) ?name|file|path"),
     re.compile(r"#|no\.?|nr\.?|num|index|idx|row|unnamed: 0"),
 )
+_NAMES = (*SAMPLE_NAMES.values(), *TARGET_NAMES, *ID_NAMES)
 
 _ATOM = r"Cl|Br|[BCNOPSFIbcnops*]|\[[^\[\]\s]{1,20}\]"
 _SMILES = re.compile(rf"(?:{_ATOM})(?:{_ATOM}|[-=#$:/\\().%0-9])*+(?:\s+\|.*\|)?")
@@ -60,9 +61,8 @@ def count_words(cell: str) -> int:
     return len(_WORD.findall(cell[:500]))
 
 
-def is_usual_name(name: str) -> bool:
+def is_usual_name(name: str, patterns: Iterable[re.Pattern[str]] = _NAMES) -> bool:
     """Whether a cell is a usual name for a column. "Text" is, but not "got your text"."""
-    patterns = (*SAMPLE_NAMES.values(), *TARGET_NAMES, *ID_NAMES)
     return " " not in name.strip() and len(name) < 40 and any(pattern.fullmatch(folded(name)) for pattern in patterns)
 
 

@@ -1,6 +1,8 @@
 """From the chosen columns of a sheet to a dataset. A row that cannot be used is set aside with its reason."""
 
 import re
+import unicodedata
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,9 +12,9 @@ import pandas as pd
 from structkern.arrays import Array, Ints, Samples
 from structkern.engine.progress import track
 from structkern.errors import InputError
-from structkern.io.choice import Choice
+from structkern.io.columns.choice import Choice
+from structkern.io.columns.numbers import is_blank, parse_numbers
 from structkern.io.dataset import Dataset, Layout, Reading, Record, Skipped
-from structkern.io.numbers import is_blank, parse_numbers
 from structkern.io.sheet import Sheet
 from structkern.samples.collection import Collection, object_array
 from structkern.samples.molecules import read_molecule, tabulate
@@ -37,6 +39,8 @@ def assemble(sheet: Sheet, choice: Choice, like: Layout | None) -> Reading:
     ids = [cell.strip() or str(number) for number, cell in enumerate(given_ids, 1)]
     records = [Record(row, ids[i], cells.faults.get(i)) for i, row in enumerate(sheet.rows)]
     skipped = [Skipped(record.row, record.reason) for record in records if record.reason is not None]
+    if y is not None and y.dtype == object:
+        _warn_of_respellings(y[kept])
     return Reading(
         Dataset(X, None if y is None else _narrowed(y[kept]), choice.kind, object_array(ids)[kept], skipped),
         Layout(choice.kind, choice.x, choice.y, y is not None and y.dtype == object),
@@ -55,6 +59,19 @@ def _samples(kind: str, kinds: dict[str, str], columns: list[Array], kept: Ints,
         return frame
     graphs = tabulate([cells.parsed[smiles] for smiles in columns[0]]) if kind == "molecule" else None
     return Collection(kind, columns[0], graphs)
+
+
+def _warn_of_respellings(labels: Array) -> None:
+    """Whether "Spam" and "spam." are one class is for the user to say: "A" and "a" may well be two."""
+    first: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        other = first.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        if other != label:
+            warnings.warn(
+                f"The labels {other!r} and {label!r} are read as two classes. If they are one, spell them alike.",
+                stacklevel=5,
+            )
+            return
 
 
 def _narrowed(y: Array) -> Array:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import median
 
 from structkern.errors import InputError
-from structkern.io.contents import SPELLING, count_words, is_usual_name, kind_of_cells
-from structkern.io.numbers import is_blank, is_number
+from structkern.io.columns.contents import SAMPLE_NAMES, SPELLING, count_words, is_usual_name, kind_of_cells
+from structkern.io.columns.numbers import is_blank, is_number
 from structkern.io.sheet import Hints, Sheet, check_cells, folded
 
 MAX_TITLE_ROWS = 20
@@ -75,30 +75,37 @@ def _header_place(rows: list[Row], hints: Hints) -> int | None:
         return 0 if _is_sole_name(rows[0][0], [row[0] for row in body[1:]], hints) else None
     # A header may leave the first column, an index, without a name.
     wide = [i for i, row in enumerate(top) if _filled(row) + (not row[0].strip()) >= max(min(width, 2), 0.6 * width)]
-    named = [i for i in wide if any(_is_name(cell, hints) for cell in top[i])]
+    named = [i for i in wide if any(is_name(cell, hints) for cell in top[i])]
     for place in dict.fromkeys(named[:1] + wide[:1]):
         below = [row for row in rows[place + 1 :: len(rows) // 1000 + 1] if row != rows[place]]
-        if _is_header(rows[place], below, hints):
+        if _is_header(rows[place], below, hints, beyond_doubt=place != wide[0]):
             return place
     return None
 
 
-def _is_name(cell: str, hints: Hints) -> bool:
-    return is_usual_name(cell) or (folded(cell) in hints.names and not is_number(cell))
+def is_name(cell: str, hints: Hints) -> bool:
+    return is_usual_name(cell) or folded(cell) in hints.names
+
+
+def is_sample_name(cell: str, hints: Hints) -> bool:
+    return is_usual_name(cell, SAMPLE_NAMES.values()) or folded(cell) in hints.names
 
 
 def _is_sole_name(cell: str, below: Row, hints: Hints) -> bool:
     """A lone column has no neighbours to confirm a header, and a short or broken first sample must not pass for one."""
-    return _is_name(cell, hints) or (kind_of_cells(below) == "vector" and not is_number(cell) and not is_blank(cell))
+    if is_sample_name(cell, hints):
+        return True
+    return not hints.expects_text and kind_of_cells(below) == "vector" and not (is_number(cell) or is_blank(cell))
 
 
-def _is_header(row: Row, below: Sequence[Row], hints: Hints) -> bool:
+def _is_header(row: Row, below: Sequence[Row], hints: Hints, beyond_doubt: bool) -> bool:
     check_cells(len(below), len(row))
     counted = [str(position) for position in range(len(row))]
     if len(row) > 3 and counted[:-1] in (row[:-1], row[1:]):  # As pandas names the columns of an array.
         return True
     columns = ([other[position].strip() for other in below if position < len(other)] for position in range(len(row)))
-    return sum(_evidence(cell.strip(), column, hints) for cell, column in zip(row, columns, strict=True)) > 0
+    evidence = [_evidence(cell.strip(), column, hints) for cell, column in zip(row, columns, strict=True)]
+    return sum(evidence) > 0 and not (beyond_doubt and min(evidence) < 0)
 
 
 def _evidence(cell: str, below: Row, hints: Hints) -> int:
@@ -107,7 +114,7 @@ def _evidence(cell: str, below: Row, hints: Hints) -> int:
         return 0
     if cell in below:
         return -1 if is_number(cell) else -3
-    if _is_name(cell, hints):
+    if is_name(cell, hints):
         return 3
     kind = kind_of_cells(below)
     if kind in SPELLING:

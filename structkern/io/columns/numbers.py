@@ -1,6 +1,7 @@
 """Numbers as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,11 +10,13 @@ from structkern.arrays import Floats
 from structkern.errors import InputError
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "\\n"}
+_LONGEST = 100
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _POINT = re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}", re.ASCII)
 _COMMA = re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}", re.ASCII)
-_GROUPING = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}(?!\d))")
+_GROUPING = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 _ORNAMENTS = re.compile(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥%]$")
+_ACCOUNTING = re.compile(r"^\(([^()+-]+)\)$|^([^()+-]+)-$")
 
 
 def is_blank(cell: str) -> bool:
@@ -27,7 +30,11 @@ def is_number(cell: str) -> bool:
 
 
 def _bare(cell: str) -> str:
-    return _ORNAMENTS.sub(r"\1", _GROUPING.sub("", cell.strip().replace("−", "-")))
+    """Without currency signs and spaces between thousands, and with any form of minus as a leading hyphen."""
+    if len(cell := cell.strip()) > _LONGEST:
+        return ""
+    signed = _ACCOUNTING.sub(r"-\1\2", unicodedata.normalize("NFKC", cell).replace("−", "-"))
+    return _ORNAMENTS.sub(r"\1", _GROUPING.sub("", signed))
 
 
 def parse_numbers(cells: Sequence[str], name: str, rows: Sequence[int]) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from structkern.errors import InputError
-from structkern.io.contents import ID_NAMES, TARGET_NAMES, kind_of_cells
+from structkern.io.columns.contents import ID_NAMES, TARGET_NAMES, kind_of_cells
 from structkern.io.dataset import Layout
 from structkern.io.sheet import Sheet, folded, listed, option_name
 
@@ -86,11 +86,11 @@ class Chooser:
     def _is_id(self, name: str) -> bool:
         if self.sheet.named:
             return self.kinds[name] not in _STRUCTURED and bool(_called(ID_NAMES, [name]))
+        # Without names, a first column that counts the rows is an id, unless it is the x of a curve.
+        if name != self.free[0] or [self.kinds[other] for other in self.free] == ["vector"] * 2:
+            return False
         cells = [cell.strip() for cell in self.sheet.columns[name]]
-        counts = (
-            len(cells) > 9 and cells[0] in ("0", "1") and cells == [str(i + int(cells[0])) for i in range(len(cells))]
-        )
-        return counts and name == self.free[0] and [self.kinds[other] for other in self.free] != ["vector"] * 2
+        return len(cells) > 9 and any(cells == [str(i + start) for i in range(len(cells))] for start in (0, 1))
 
     def _given_samples(self, x: Sequence[str | int]) -> list[str]:
         if self.sheet.samples is not None and x and list(x) != list(self.sheet.x):
@@ -105,15 +105,13 @@ class Chooser:
             if found := [name for name in self._free(*kinds) if name not in targets]:
                 return found
         # Names, words or addresses are the samples only where nothing else could be.
-        others = self._free("word", "category", "vector", *_STRUCTURED)
-        if kind is None and len(others) > 2 - has_target:
+        others, needed = [name for name in self.free if name not in self.id_like], 1 if has_target else 2
+        numeric = set(self._free("vector")) - set(targets) and not self._free("word")
+        if kind is None and (len(others) > needed or (len(others) == needed and numeric)):
             return []
-        short = [name for name in self._free("word", *_STRUCTURED) or self._free("category") if name not in targets]
-        if kind is None and self._free("vector") and not self._free("word"):
-            return []
-        if not short and len(others) <= 1 - has_target:
-            short = [name for name in self.free if self.kinds[name] != "vector" and name not in targets]
-        return sorted(short, key=lambda name: fmean(map(len, self.sheet.columns[name])))[-1:]
+        pool = others if len(others) >= needed else self.free
+        short = [name for name in pool if self.kinds[name] != "vector" and name not in targets]
+        return sorted(short, key=lambda n: (self.kinds[n] != "category", fmean(map(len, self.sheet.columns[n]))))[-1:]
 
     def _strings(self, kind: str | None, has_target: bool) -> list[str]:
         """The column of molecules, sequences, trees or text, if there is one."""
@@ -127,7 +125,7 @@ class Chooser:
         found = [name for wanted in like.x if (name := self.sheet.find(wanted)) is not None]
         complete = len(found) == len(like.x)
         if like.kind in _STRINGS and not (complete and self.sheet.named):
-            candidates = self._string_candidates(like.kind, False) or self.free
+            candidates = self._string_candidates(like.kind, True) or self.free
             if candidates:
                 return found if complete and found[0] in candidates else [_sole(candidates, "samples", "x")]
         if complete:
@@ -144,9 +142,12 @@ class Chooser:
     def _target(self, beside_samples: bool, like: Layout | None) -> str | None:
         if called := _called(TARGET_NAMES, self.free):
             return _sole(called, "target", "y")
-        candidates = self._free("vector", "category")
-        if like is not None and like.y in candidates:
-            return like.y
+        candidates = self._informative(self._free("vector", "category"))
+        if like is not None and like.y is not None:
+            if like.y in self._free("vector", "category", "word"):
+                return like.y
+            if self.sheet.named and not like.y.isdecimal():
+                return self.sheet.column(like.y, "y")
         if beside_samples:
             candidates = candidates or [name for name in self.free if self._could_be_labels(name)]
         elif len(candidates) < 2:
@@ -158,6 +159,11 @@ class Chooser:
             if len(candidates) == 2:
                 return candidates[1]
         return _sole(candidates, "target", "y") if candidates else None
+
+    def _informative(self, names: list[str]) -> list[str]:
+        """Without columns of one remark, such as "checked", unless there are no others."""
+        remarks = {n for n in names if self.kinds[n] == "category" and len({*self.sheet.columns[n]} - {""}) == 1}
+        return [name for name in names if name not in remarks] or names
 
     def _has_few_values(self, name: str) -> bool:
         cells = self.sheet.columns[name]
@@ -171,7 +177,7 @@ class Chooser:
         return self.kinds[name] in ("word", "text") and (len(set(cells)) <= 0.9 * len(cells) or len(cells) < 4)
 
     def _features(self) -> list[str]:
-        if names := self._free("vector", "category", *_STRINGS):
+        if names := self._informative(self._free("vector", "category", *_STRINGS)):
             return names
         raise InputError(
             f"No column is left for the samples among {listed(self.sheet.columns)}. Name one with {option_name('x')}."
@@ -195,4 +201,4 @@ class Chooser:
 
     def _id(self) -> str | None:
         candidates = _called(ID_NAMES, self.free) or [name for name in self.free if name in self.id_like]
-        return next(iter(candidates + self._free("word")), None)
+        return next(iter(candidates + [name for name in self._free("word") if all(self.sheet.columns[name])]), None)
