@@ -35,11 +35,11 @@ def confusion_matrix(true: Array, predicted: Array) -> Markup:
     return tag("table", header, *rows, class_="matrix")
 
 
-def _ticks(low: float, high: float) -> Floats:
+def _ticks(low: float, high: float) -> list[float]:
     """About five round numbers."""
     power = 10.0 ** math.floor(math.log10((high - low) / 6))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 6 >= high - low)
-    return step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
+    return [step * place for place in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def scatter(true: Floats, predicted: Floats) -> Markup:

@@ -25,7 +25,7 @@ def in_full(views: Sequence[View]) -> Markup:
         strengths = None if view.values is None else _DEEPEST * view.values / largest
         parts.append(faint(view.columns) if view.columns and not isinstance(view.sample, dict) else None)
         if view.kind == "graph":
-            parts.append(_drawing(view, strengths, 560, 260))
+            parts.append(_drawing(view, strengths, 460, 230))
         else:
             parts.append(_cells(view) if isinstance(view.sample, dict) else _highlighted(view, strengths))
     return tag("div", *parts, class_="sample")

@@ -89,7 +89,7 @@ def explain(model: Any, sample: Any, target: Any = None, *, top: int = 20) -> Ex
     """
     integer(0).check("top", top)
     inner = _explainable(model)
-    row = _one_row(sample)
+    row = _one_row(sample, is_frame(inner.basis_))
     prediction = np.asarray(model.predict(row)).tolist()[0]
     expansion = expand(inner, row, prediction, target)
     if hasattr(model, "decision_function") and isinstance(inner, NadarayaWatson):
@@ -136,11 +136,11 @@ def _explainable(model: Any) -> Any:
     return inner
 
 
-def _one_row(sample: Any) -> Samples:
+def _one_row(sample: Any, of_table: bool) -> Samples:
     import pandas as pd
 
-    if isinstance(sample, pd.Series | Mapping):
-        return pd.DataFrame([dict(sample)])
+    if of_table and isinstance(sample, pd.Series | Mapping):
+        return pd.DataFrame([dict(sample)], dtype=object)
     if is_frame(sample) and len(sample) != 1:
         raise InputError(f"explain takes one sample, but this DataFrame has {len(sample)} rows. Pass frame.iloc[i].")
     return sample if is_frame(sample) else [sample]

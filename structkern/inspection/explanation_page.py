@@ -27,8 +27,10 @@ def render_explanations(
 def _card(name: Any, found: "Explanation") -> Markup:
     predicted = found.prediction if found._classes else found.score
     heading = tag("h2", "Predicted: ", tag("bdi", readable(predicted)), " ", tag("span", name, class_="faint"))
-    lists = tag("div", _features(found), _neighbors(found), class_="pair")
-    return tag("section", heading, in_full(found._views), _legend(found), lists)
+    sample = heading, in_full(found._views), _legend(found)
+    if all(view.kind == "string" for view in found._views):  # a text needs the whole width
+        return tag("section", *sample, tag("div", _features(found), _neighbors(found), class_="pair uneven"))
+    return tag("section", tag("div", *sample, _features(found)), _neighbors(found), class_="pair")
 
 
 def _legend(found: "Explanation") -> Markup:
@@ -43,7 +45,8 @@ def _legend(found: "Explanation") -> Markup:
     else:
         total = found.score - found.bias
         account = f"Score {found.score:.3g} = bias {found.bias:.3g} {'−+'[total >= 0]} contributions {abs(total):.3g}"
-    return faint(keys[0], " ", keys[1], " \u2003", account)
+    coloured = found.features or found._neighbor_targets is None
+    return faint(*(keys if coloured else ()), account)
 
 
 def _features(found: "Explanation") -> Markup | None:
@@ -68,7 +71,7 @@ def _neighbors(found: "Explanation") -> Markup | None:
     if not (neighbors := found.neighbors[:_NEIGHBORS]):
         return None
     targets, longest = found._neighbor_targets, abs(neighbors[0][1])
-    rows = []
+    rows: list[list[Any]] = []
     for place, (index, weight) in enumerate(neighbors):
         row = [tag("span", index, class_="faint number"), in_brief(found._neighbor_views[place])]
         if targets is None:

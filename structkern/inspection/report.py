@@ -81,7 +81,7 @@ def _leaderboard(evaluation: Evaluation) -> Markup | None:
     entries = evaluation.leaderboard
     rows = (
         [
-            tag("code", entry["kernel"]),
+            tag("code", entry["kernel"].replace(") + ", ")\n+ ")),
             entry["model"],
             number(f"{entry['parameter']} = {entry['value']:.3g}"),
             number(entry["score"]),

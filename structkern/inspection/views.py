@@ -139,7 +139,7 @@ def _cut(view: View, kernel: Any) -> tuple[Sequence[Any], list[Span] | None]:
     analyzer, lowercase = getattr(kernel, "analyzer", "char"), getattr(kernel, "lowercase", False)
     units = tokenise(sample, analyzer, lowercase)
     if not isinstance(sample, str | bytes | bytearray):
-        return units, _singles(len(units)) if len(units) == len(sample) else None
+        return (units, None) if callable(analyzer) else (list(sample), _singles(len(units)))
     seen = tokenise(sample, "char", lowercase)
     if callable(analyzer):
         spans = _locate(units, seen)
