@@ -112,15 +112,15 @@ def _read_sheet(path: Path, encoding: str | None, hints: Hints) -> Sheet:
     else:
         source = open_file(path, encoding)
         if source.suffix != ".zip":
-            return _reader_for(source)(source, hints)
+            return _reader_for(source, hints)(source, hints)
         files = open_zip(source)
         data = [file for file in files if not file.name.name.lower().startswith(("readme", "license"))]
         if len(data) == 1:
-            return _reader_for(data[0])(data[0], hints)
+            return _reader_for(data[0], hints)(data[0], hints)
     return read_tu(files) if is_tu(files) else read_folders(files)
 
 
-def _reader_for(source: Source) -> Reader:
+def _reader_for(source: Source, hints: Hints) -> Reader:
     """By the suffix, and for the formats that often have none of their own, by the first lines."""
     for reader, suffixes in _SUFFIXES.items():
         if source.suffix in suffixes:
@@ -133,10 +133,10 @@ def _reader_for(source: Source) -> Reader:
     if is_fasttext(lines):
         return read_fasttext
     if source.suffix not in (".csv", ".tsv"):
-        if lines[0].startswith(">") and lines[1:] and lines[1].strip().isalpha():
-            return read_fasta
         if lines[0].startswith('{"'):
             return read_json
-        if is_libsvm(lines):
+        if not hints.expects_text and lines[0].startswith(">") and "".join(lines[1:2]).strip().isalpha():
+            return read_fasta
+        if not hints.expects_text and is_libsvm(lines):
             return read_libsvm
     return read_delimited

@@ -50,7 +50,7 @@ def _separator(lines: list[str], is_table: bool, hints: Hints) -> str | None:
         names = sum(is_name(cell, hints) for cell in divided[0])
         if not names and len(rows[0]) == 1 and is_sample_name(rows[0][0], hints):
             continue
-        if names < 2 and (2 * len(divided) <= len(rows) or _is_prose(divided, separator, is_table, hints)):
+        if names < 2 and (2 * len(divided) <= len(rows) or _is_prose(lines, divided, separator, is_table, hints)):
             continue
         score = len(divided) + Counter(map(len, divided)).most_common(1)[0][1] + min(names, 2)
         if score / len(rows) > best_score:
@@ -58,9 +58,9 @@ def _separator(lines: list[str], is_table: bool, hints: Hints) -> str | None:
     return best
 
 
-def _is_prose(rows: list[Row], separator: str, is_table: bool, hints: Hints) -> bool:
+def _is_prose(lines: list[str], rows: list[Row], separator: str, is_table: bool, hints: Hints) -> bool:
     """Whether the separator is punctuation: a space follows it, and neither end of the rows is a label or a value."""
-    spaced = 2 * sum(row[1].startswith(" ") for row in rows) > len(rows)
+    spaced = 2 * sum(_is_padded(line, separator) for line in lines) > len(rows)
     may_be_lines = hints.expects_text and not hints.target and not is_table
     if separator == "\t" or not (spaced or may_be_lines):
         return False
@@ -70,6 +70,10 @@ def _is_prose(rows: list[Row], separator: str, is_table: bool, hints: Hints) -> 
     # Greetings repeat as labels do, but a label is never followed by a space in a file that a program wrote.
     labelled = "category" in ends and (is_table or not (spaced and may_be_lines))
     return not (ends & set(SPELLING) or labelled)
+
+
+def _is_padded(line: str, separator: str) -> bool:
+    return line.partition(separator)[2].startswith(" ")
 
 
 def _is_spaced_table(lines: list[str]) -> bool:
@@ -96,7 +100,7 @@ def _split_bare(lines: list[str], separator: str) -> dict[int, Row]:
 def _split_quoted(lines: list[str], separator: str) -> dict[int, Row]:
     """By RFC 4180. A record that breaks its rules is one line whose quotes are text, so it swallows no other."""
     head = [line for line in lines[:_TRIAL_LINES] if separator in line]
-    padded = separator != "\t" and all(line.partition(separator)[2].startswith(" ") for line in head)
+    padded = separator != "\t" and all(_is_padded(line, separator) for line in head)
     grid, done, reread = {}, 0, 0
     while done < len(lines):
         start = done

@@ -10,8 +10,8 @@ from structkern.io.source import Source
 
 def read_folders(files: Sequence[Source]) -> Sheet:
     """Files outside any class have no label; a folder of only such files is one to predict."""
-    shared = 0
-    while len({file.name.parts[: shared + 1] for file in files}) == 1 and len(files[0].name.parts) > shared + 2:
+    shared, depth = 0, max((len(file.name.parts) for file in files), default=0)
+    while shared + 2 < depth and len({file.name.parts[: shared + 1] for file in files}) == 1:
         shared += 1  # A zip usually wraps everything in one folder.
     places = [file.name.parts[shared:] for file in files]
     records = [{"file": "/".join(parts), "label": parts[0] if len(parts) > 1 else ""} for parts in places]

@@ -12,7 +12,7 @@ from structkern.io.source import Source
 
 MAX_INDEX = 1_000_000
 
-_START = re.compile(r"\s*([-+.\deE,]+\s+)?(qid:\d+\s+)?\d+:[-+.\deE]+(\s+\d+:\S+)*+\s*(#.*)?")
+_START = re.compile(r"\s*([-+.\deE,]+\s+)?(qid:\d+\s+)?\d+:([-+.\deE]+|nan)(\s+\d+:\S+)*+\s*(#.*)?")
 
 
 def is_libsvm(lines: list[str]) -> bool:
