@@ -28,7 +28,7 @@ from structkern.errors import InputError, SampleError
 Place: TypeAlias = tuple[slice, slice]
 
 #: The side of the square that one step mirrors.
-_MIRROR_STEP = 2048
+_MIRROR_STEP = 1024
 
 
 @dataclass(frozen=True)
