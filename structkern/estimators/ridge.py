@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from structkern.arrays import Array, Floats, Samples
 from structkern.engine import tiles
@@ -98,10 +99,11 @@ class KernelRidgeRegressor(MultiOutputMixin, RegressorMixin, RidgeEstimator):
         The process has covariance σ² k and noise σ² alpha, with σ² fitted by maximum likelihood. With
         ``kernel="precomputed"``, deviations need ``diag``: k(x, x) for each query.
         """
+        check_is_fitted(self)
+        if not return_std:
+            return self._expand(X, self.dual_coef_) + self.intercept_
         queries = self._encode(X)
         means = tiles.matvec(queries, self._basis, self.dual_coef_) + self.intercept_
-        if not return_std:
-            return means
         diagonal = self._query_diagonal(queries, diag)
         if self.solver_ == "landmarks":
             variances = landmark_variances(self.posterior_, queries, self._basis, diagonal)
@@ -199,9 +201,9 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeEstimator):
         return Classes(self.scoring, classes, class_factors(self.class_weight, classes, totals))
 
     def _scores(self, X: Samples) -> Floats:
-        queries = self._encode(X)
+        check_is_fitted(self)
         coefficients, intercepts = self._expansion()
-        return tiles.matvec(queries, self._basis, coefficients) + intercepts
+        return self._expand(X, coefficients) + intercepts
 
     @by_partition
     def decision_function(self, X: Samples) -> Floats:

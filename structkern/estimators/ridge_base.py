@@ -112,7 +112,7 @@ class RidgeEstimator(SizedEstimator):
         self._keep_posterior(solution, moments.products[-1, -1], lambda: ridge.posterior(solution.alpha))
 
     def _keep_solution(self, solution: Solution, coefficients: Floats, flat: bool) -> None:
-        if not np.isfinite(coefficients).all():
+        if not np.isfinite(solution.variances + solution.squared_norms).all():
             raise InputError("The fit overflows float64. Scale the targets down, or raise alpha.")
         norms = np.sqrt(solution.squared_norms)
         self.alpha_ = solution.alpha

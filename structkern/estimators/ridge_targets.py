@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
 from structkern.arrays import Array, Floats
+from structkern.errors import InputError
 from structkern.estimators.classes import squeezed, winners
 from structkern.estimators.targets import numeric_targets
 from structkern.solvers.ridge import handicap
@@ -32,6 +33,9 @@ class RidgeScores(ClassifierMixin, BaseEstimator):
 
     def predict(self, scores: Floats) -> Array:
         return self.classes_[winners(scores)]
+
+    def predict_proba(self, scores: Floats) -> Floats:
+        raise InputError("Ridge has no probabilities to score. Use a scoring such as 'roc_auc' or 'accuracy'.")
 
 
 def _scored(scoring: Any, oracle: Any, targets: Floats, predictions: Floats, weights: Floats) -> float:

@@ -9,21 +9,25 @@ from sklearn.metrics import get_scorer_names
 from sklearn.utils import check_random_state
 
 from structkern.arrays import Floats, Index, Ints, Samples
+from structkern.engine import tiles
 from structkern.engine.encoding import Encoding
 from structkern.engine.memory import check_budget, fits_budget
 from structkern.engine.operator import Gram, LazyGram, hold
+from structkern.engine.threads import spans
 from structkern.errors import SampleError
 from structkern.estimators.base import KernelEstimator
 from structkern.kernels.base import Kernel
 from structkern.kernels.vector.gaussian import Gaussian
 from structkern.parameters import CALLABLE, NONE, Rule, instance, integer, one_of
-from structkern.samples.collection import count, take
+from structkern.samples.collection import as_collection, count, take
 from structkern.samples.vectors import pack_vectors
 from structkern.solvers.landmarks import check_landmark_budget
 
 _SCORER_NAME = Rule("the name of a scikit-learn scorer", lambda v: isinstance(v, str) and v in get_scorer_names())
 SCORING = NONE | _SCORER_NAME | CALLABLE
 RANDOM_STATE = NONE | integer(0, 2**32 - 1) | instance(np.random.RandomState, "a RandomState")
+
+_QUERY_BLOCK = 2**14
 
 
 def draw(n: int, size: int, random_state: Any) -> Ints:
@@ -81,6 +85,14 @@ class SizedEstimator(KernelEstimator):
             deviations = points - np.average(points, axis=0, weights=weights)
             spread = np.sqrt(2 * np.average((deviations**2).sum(axis=1), weights=weights))
             self.kernel_ = Gaussian(float(spread) if np.ptp(points[weights > 0], axis=0).any() else 1.0)
+
+    def _expand(self, X: Samples, coefficients: Floats) -> Floats:
+        """The same, encoding a long list of queries one block at a time."""
+        X = as_collection(X)
+        if count(X) <= _QUERY_BLOCK:
+            return super()._expand(X, coefficients)
+        queries, blocks = in_blocks(self, X), spans(count(X), _QUERY_BLOCK)
+        return np.concatenate([tiles.matvec(queries.take(rows), self._basis, coefficients) for rows in blocks])
 
     def _choose_solver(self, n: int) -> None:
         """For an exact fit that would allocate the Gram of ``n`` samples; refuses ``"gram"`` if that cannot fit."""
