@@ -24,7 +24,7 @@ from tests import oracles
 
 
 def rows(data: Path) -> Iterator[Row]:
-    for group in (text, sequences, graphs, walks, vectors):
+    for group in (known_values, text, sequences, graphs, walks, vectors):
         yield from group(data)
 
 
@@ -49,6 +49,21 @@ def two_threads(work: str, function: Callable[[], Any]) -> Row:
 def strkernels_gram(kind: Any, strings: list[str], **options: Any) -> Any:
     array = np.array(strings)
     return kind(**options)(array, array)  # one object twice, so that it uses symmetry
+
+
+def known_values(data: Path) -> Iterator[Row]:
+    """K[0, 0], K[0, 1] and the sum of K on MUTAG, raw and without edge labels."""
+    mutag, raw = sk.read_dataset(data / "graphs/MUTAG").X, {"edge_label": None, "normalize": False}
+    cases = [
+        (sk.WeisfeilerLehman(3, **raw), (374, 210, 9991994)),
+        (sk.WeisfeilerLehman(3, match="min", **raw), (68, 31, 1331722)),
+        (sk.ShortestPath(normalize=False), (6660, 2950, 202174524)),
+        (sk.RandomWalk(None, decay=0.1, node_label=None, **raw), (637.4329157, 469.0359621)),
+    ]
+    for kernel, expected in cases:
+        K = kernel(mutag)
+        equal((K[0, 0], K[0, 1], K.sum())[: len(expected)], expected)
+    yield Row(f"raw values of {len(cases)} graph kernels on MUTAG", "GraKeL 0.1.11", "equal", "equal", True)
 
 
 def text(data: Path) -> Iterator[Row]:

@@ -49,7 +49,7 @@ class OnColumns(Kernel):
 
     def _select(self, X: Samples) -> Samples:
         X = as_collection(X)
-        table = X if is_frame(X) else np.asarray(X, dtype=None if isinstance(X, np.ndarray) else object)
+        table: Any = X if is_frame(X) else np.asarray(X, dtype=None if isinstance(X, np.ndarray) else object)
         if table.ndim != 2:
             raise InputError(
                 f"A kernel on {self.columns!r} needs a DataFrame with that column, not {type(X).__name__}."
