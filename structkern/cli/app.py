@@ -6,19 +6,22 @@ A command imports what it needs when it runs, so that ``--help`` loads neither N
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from structkern import __version__
 from structkern.cli.console import note
+from structkern.cli.demo import demo
+from structkern.cli.evaluate import evaluate
+from structkern.cli.explain import explain
+from structkern.cli.gram import gram
+from structkern.cli.predict import predict
+from structkern.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for name in ("demo", "evaluate", "train", "predict", "explain", "gram"):
-    if find_spec(f"structkern.cli.{name}"):
-        app.command()(getattr(import_module(f"structkern.cli.{name}"), name))
+for command in (demo, evaluate, train, predict, explain, gram):
+    app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from structkern.arrays import Ints, Samples
 from structkern.errors import SampleError
@@ -34,7 +35,15 @@ def prediction_table(model: Any, reading: Reading) -> pd.DataFrame:
 def _header(model: Any) -> list[str]:
     if hasattr(model, "predict_proba"):
         return ["prediction", *(f"probability_{label}" for label in model.classes_)]
-    return ["prediction", "std"] if "return_std" in inspect.signature(model.predict).parameters else ["prediction"]
+    if is_classifier(model):
+        return ["prediction"]
+    names = ["prediction", "std"] if _has_std(model) else ["prediction"]
+    targets = np.shape(getattr(model, "targets_", [0]))[1:] or np.shape(getattr(model, "rkhs_norm_", 0))
+    return [f"{name}_{i + 1}" for name in names for i in range(targets[0])] if targets else names
+
+
+def _has_std(model: Any) -> bool:
+    return "return_std" in inspect.signature(model.predict).parameters
 
 
 def _predict(model: Any, X: Samples) -> list[Any]:
@@ -42,7 +51,7 @@ def _predict(model: Any, X: Samples) -> list[Any]:
     if hasattr(model, "predict_proba"):
         probabilities = model.predict_proba(X)
         return [model.classes_[probabilities.argmax(axis=1)], *probabilities.T]
-    return list(model.predict(X, return_std=True)) if "std" in _header(model) else [model.predict(X)]
+    return list(np.column_stack(model.predict(X, return_std=True) if _has_std(model) else [model.predict(X)]).T)
 
 
 def _predict_each(model: Any, X: Samples, index: Ints) -> list[pd.DataFrame]:

@@ -188,6 +188,8 @@ class AutoKernelClassifier(ClassifierMixin, AutoKernel):
         targets = Targets(codes, weights, self.classes_)
         factors = class_factors(self.class_weight, self.classes_, np.bincount(codes, weights))
         weighted = replace(targets, weights=weights * factors[codes])
+        if len(np.unique(codes[weighted.weights > 0])) < 2:
+            raise InputError("Only one class has samples with weight; a classifier needs at least two.")
         if self.scoring is not None:
             return weighted, Judge(self.scoring, factors)
         if isinstance(self.class_weight, Mapping):

@@ -24,7 +24,6 @@ from structkern.kernels.vector.matern import Matern
 from structkern.samples.collection import as_list
 from structkern.samples.graphs import pack_graphs
 from structkern.samples.kinds import column_kinds, is_dna, kind_of
-from structkern.samples.strings import tokenise
 from structkern.samples.vectors import pack_vectors
 
 #: Limits on a whole training set, which keep a candidate within about a gigabyte and a minute: features listed
@@ -67,14 +66,10 @@ def _tfidf(shortest: int, longest: int, analyzer: str = "char") -> Kernel:
 def _for_text(texts: list[Any]) -> list[Kernel]:
     lengths = _lengths(texts)
     openings = [text[:1000] for text in texts[:: len(texts) // 200 + 1] if isinstance(text, str | bytes)]
-    words = [word for opening in openings for word in tokenise(opening, "word")]
-    unspaced = sum(word[-1] > "\u0e00" and word.isalpha() and len(word) > 4 for word in words) > len(words) / 8
-    if not words or unspaced or sum(map(len, words)) > 15 * len(words):
-        # Token lists, and scripts without spaces: a few symbols already make a word.
-        grams = [_tfidf(1, 2), Spectrum((1, 2), weighting="binary"), _tfidf(1, 1), _tfidf(1, 3), _tfidf(1, 5)]
-        return [kernel for kernel in grams if kernel.get_params()["k"][1] * lengths.sum() <= _MOST_FEATURES] or grams[
-            :1
-        ]
+    if sum(len(opening.split()) - 1 for opening in openings) <= sum(map(len, openings)) / 20:
+        # Scripts without spaces, single words and token lists: a few symbols already mean something.
+        grams = [_tfidf(1, 2), Spectrum((1, 2), weighting="binary"), _tfidf(1, 1)]
+        return grams + [_tfidf(1, longest) for longest in (3, 5) if longest * lengths.sum() <= _MOST_FEATURES]
     single, paired = _tfidf(1, 1, "word"), _tfidf(1, 2, "word")
     if 5 * lengths.sum() > _MOST_FEATURES:
         return [single, paired, Spectrum((1, 2), weighting="binary", analyzer="word", lowercase=True)]

@@ -1,17 +1,19 @@
 """Scoring a candidate by its held-out outputs, those of all folds together, so that rare classes do no harm."""
 
-import difflib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer
 
 from structkern.arrays import Array, Floats
 from structkern.errors import InputError
+from structkern.estimators.ridge_targets import RidgeScores, RidgeValues
 from structkern.selection.calibration import calibrate, probabilities
 from structkern.selection.models import Targets
+
+#: Scorers that would take the codes of classes for numbers, and not complain.
+_OF_NUMBERS = ("r2", "explained_variance", "neg_mean_", "neg_median_", "neg_root_", "neg_max_", "d2_absolute")
 
 
 class Verdict(NamedTuple):
@@ -22,20 +24,12 @@ class Verdict(NamedTuple):
     temperature: float = 1.0
 
 
-class _Regressor(RegressorMixin, BaseEstimator):
-    """For scikit-learn's scorers: its samples are the outputs that a model has already given."""
+class _Calibrated(RidgeScores):
+    """For a scorer, which asks an estimator: its samples are the outputs that a model has already given."""
 
-    def predict(self, outputs: Floats) -> Floats:
-        return outputs
-
-
-class _Classifier(ClassifierMixin, BaseEstimator):
     def __init__(self, classes: Array, temperature: float) -> None:
-        self.classes = self.classes_ = classes
+        super().__init__(classes)
         self.temperature = temperature
-
-    def predict(self, outputs: Floats) -> Array:
-        return self.classes_[outputs.argmax(axis=1)]
 
     def decision_function(self, outputs: Floats) -> Floats:
         return decision_values(outputs)
@@ -65,12 +59,6 @@ class Judge:
     scoring: Any
     class_factors: Floats | None = None
 
-    def __post_init__(self) -> None:
-        if isinstance(self.scoring, str) and self.scoring not in (names := get_scorer_names()):
-            close = difflib.get_close_matches(self.scoring, names, cutoff=0.4)
-            close += [name for name in ("accuracy", "roc_auc", "neg_root_mean_squared_error") if name not in close]
-            raise InputError(f"Unknown scoring {self.scoring!r}. Give a scikit-learn scorer: {', '.join(close)}, ...")
-
     @property
     def name(self) -> str:
         return self.scoring if isinstance(self.scoring, str) else getattr(self.scoring, "__name__", repr(self.scoring))
@@ -78,12 +66,14 @@ class Judge:
     def __call__(self, outputs: Floats, targets: Targets) -> Verdict:
         if targets.classes is None:
             error = targets.mean((outputs - targets.values) ** 2) ** 0.5
-            return Verdict(self._score(_Regressor(), outputs, targets.values, targets.weights), error)
+            return Verdict(self._score(RidgeValues(), outputs[:, None], targets.values, targets.weights), error)
+        if isinstance(self.scoring, str) and self.scoring.startswith(_OF_NUMBERS):
+            raise InputError(f"The scoring {self.name!r} does not suit these targets, which are classes.")
         temperature, loss = calibrate(outputs, targets.values, targets.weights)
         # Named scorers take the label 1 for the positive class, whatever the classes are called.
         classes = np.arange(len(targets.classes)) if isinstance(self.scoring, str) else targets.classes
         weights = targets.weights / (1 if self.class_factors is None else self.class_factors[targets.values])
-        score = self._score(_Classifier(classes, temperature), outputs, classes[targets.values], weights)
+        score = self._score(_Calibrated(classes, temperature), outputs, classes[targets.values], weights)
         return Verdict(score, loss, temperature)
 
     def _score(self, model: Any, outputs: Floats, y: Array, weights: Floats) -> float:

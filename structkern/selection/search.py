@@ -24,9 +24,10 @@ from structkern.samples.collection import take
 from structkern.selection.candidates import rounded
 from structkern.selection.grams import SharedGrams, name_of, positions_in
 from structkern.selection.judging import Judge, Verdict
-from structkern.selection.models import LocalAverage, Model, Targets, held_out
+from structkern.selection.models import LocalAverage, Model, Ridge, Targets, held_out
 from structkern.selection.result import Entry
 from structkern.selection.splits import Split, restricted, subsample
+from structkern.solvers.ridge import handicap
 
 #: Samples in the screening, and the least and most in the final round.
 SCREENING_SIZE = 1500
@@ -50,10 +51,6 @@ class Trial:
     def rank(self) -> tuple[float, ...]:
         """Higher is better. Ties go by the loss, and a difference that is only rounding is no difference."""
         return self.n_samples, float(f"{self.verdict.score:.9g}"), -float(f"{self.verdict.loss:.4g}")
-
-    def improves_on(self, other: "Trial") -> bool:
-        """A step that barely changes the loss is on a plateau, whose far end is only slower and less stable."""
-        return self.rank > other.rank and not math.isclose(self.verdict.loss, other.verdict.loss, rel_tol=1e-3)
 
 
 def share(grams: SharedGrams, kernel: Kernel, model: Model, train: Ints, rows: Ints) -> tuple[Kernel, Samples]:
@@ -106,9 +103,18 @@ class Round:
 
         best = at(start)
         for move in (stride, -stride):
-            while best.step + move in model.steps and at(best.step + move).improves_on(best):
+            while best.step + move in model.steps and self._improves(at(best.step + move), best):
                 best = at(best.step + move)
         return best
+
+    def _improves(self, new: Trial, old: Trial) -> bool:
+        """A step that barely changes the loss is on a plateau, whose far end is only slower and less stable."""
+        change = abs(math.log((new.verdict.loss or 1e-300) / (old.verdict.loss or 1e-300)))
+        if isinstance(new.model, Ridge) and self.targets.classes is None:
+            # Here it would also spoil the deviations, so the climb leaves a plateau by its large alphas.
+            flat = change < abs(math.log(handicap(new.value / old.value)))
+            return new.value > old.value if flat else new.rank > old.rank
+        return change > 1e-3 and new.rank > old.rank
 
     def _cross_validate(self, kernel: Kernel, samples: Samples, model: Model, value: float) -> Verdict:
         n = len(self.rows)
@@ -168,4 +174,4 @@ def search(everything: Round, kernels: Sequence[Kernel], models: Sequence[Model]
             advance()
         winner, *others = _ranked(finished)
         winner = final.climb(winner.kernel, winner.model, winner.step, stride=1)
-    return [winner, *_ranked([*others, *(trial for trial in screened if trial not in finalists)])]
+    return _ranked([winner, *others, *(trial for trial in screened if trial not in finalists)])
