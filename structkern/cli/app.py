@@ -6,7 +6,7 @@ A command imports what it needs when it runs, so that ``--help`` loads neither N
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -49,10 +49,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with status 2 and one message, if its input was bad."""
     shown = set()
 
-    def show_once(warning: Warning | str, *_: object, **__: object) -> None:
-        if str(warning) not in shown:
-            shown.add(str(warning))
-            note(f"Warning: {warning}")
+    def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            note(f"Warning: {message}")
 
     with warnings.catch_warnings():
         warnings.showwarning = show_once

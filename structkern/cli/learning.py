@@ -9,6 +9,7 @@ import numpy as np
 from structkern.arrays import Array
 from structkern.cli.console import note
 from structkern.cli.files import read
+from structkern.engine.memory import fits_budget, readable_size
 from structkern.errors import InputError
 from structkern.io.dataset import Reading
 from structkern.kernels.base import Kernel
@@ -36,9 +37,14 @@ class Training:
     y: Array
 
     def estimator(self, model: str, class_weight: str | None, **options: Any) -> AutoKernel:
-        """``options`` are other parameters of the automatic estimators."""
+        """``options`` are ``n_landmarks`` and other parameters of the automatic estimators."""
         if model == "auto" and self.kernel is not None and not _is_definite(self.kernel):
             model = "nw"
+        if model != "nw" and not options["n_landmarks"] and not fits_budget(len(self.y)):
+            note(
+                f"The Gram of all the samples, {readable_size(8 * len(self.y) ** 2)}, is over the memory budget: "
+                "tuning takes a subsample, and a fit whose Gram cannot be held is matrix-free, and still exact."
+            )
         options |= {"kernel": self.kernel, "model": str(model)}
         if self.task == "classification":
             return AutoKernelClassifier(class_weight=class_weight and str(class_weight), **options)

@@ -16,7 +16,7 @@ def _model(entry: Entry) -> str:
 
 
 def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4f}" if 1e-2 <= abs(value) < 1e5 or value == 0 else f"{value:.4g}"
+    return "-" if value is None else f"{value:.4f}" if 1e-3 <= abs(value) < 1e5 or value == 0 else f"{value:.2e}"
 
 
 def show_choice(entry: Entry) -> None:
@@ -42,5 +42,5 @@ def show_evaluation(evaluation: Evaluation) -> None:
     trivial = "always the mean" if evaluation.task == "regression" else "always the commonest class"
     show_table(("score", "held out", "spread", trivial), rows)
     if evaluation.recall:
-        rows = [(label, number(r), f"{(evaluation.y == label).sum():,}") for label, r in evaluation.recall.items()]
-        show_table(("class", "recall", "samples"), rows)
+        classes = [(label, number(r), f"{(evaluation.y == label).sum():,}") for label, r in evaluation.recall.items()]
+        show_table(("class", "recall", "samples"), classes)

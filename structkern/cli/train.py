@@ -41,6 +41,4 @@ def train(
     files.save_with_layout(estimator, output, reading.layout)
     show_choice(estimator.leaderboard_[0])
     show_leaderboard(estimator.leaderboard_)
-    if getattr(estimator.best_estimator_, "solver_", None) == "matrix_free":
-        note("The Gram exceeds the memory budget, so the fit was matrix-free. It is still exact.")
     note(f"Wrote {output}. The scores above chose the model and so flatter it; `structkern evaluate` does not.")

@@ -24,7 +24,7 @@ from structkern.selection.calibration import probabilities
 from structkern.selection.candidates import candidate_kernels
 from structkern.selection.grams import SharedGrams, positions_in
 from structkern.selection.judging import Judge, decision_values, default_scoring
-from structkern.selection.models import MODELS, Targets, class_outputs
+from structkern.selection.models import MODELS, Targets, class_outputs, suitable_models
 from structkern.selection.search import Round, Trial, search, share
 from structkern.selection.splits import tuning_splits
 
@@ -81,15 +81,13 @@ class AutoKernel(Checked, BaseEstimator):
         if len(rows) == 0:
             raise InputError("Cannot fit on 0 samples.")
         targets, judge = self._read_targets(y, sample_weights(weights, len(rows)))
-        classify = targets.classes is not None
-        # A regressor needs ridge for its deviations, and only ridge streams its landmark features.
-        automatic = ["svm", "ridge"] if classify and self.n_landmarks is None else ["ridge"]
-        models = [MODELS[name] for name in (automatic if self.model == "auto" else [self.model])]
+        names = suitable_models(targets, self.n_landmarks is not None) if self.model == "auto" else [self.model]
+        models = [MODELS[name] for name in names]
         with positions_in(rows):
             kernels = [models[0].adapt(kernel) for kernel in self._kernels(take(grams.X, rows), targets.weights)]
 
         self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        splits = tuning_splits(5 if self.cv is None else self.cv, targets.values, groups, classify, self._seed)
+        splits = tuning_splits(self.cv, targets.values, groups, targets.classes is not None, self._seed)
         everything = Round(grams, rows, targets, splits, judge, self.n_landmarks, self._seed)
         everything = everything.among(np.flatnonzero(targets.weights))
         if not everything.splits:

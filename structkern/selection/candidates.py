@@ -43,7 +43,7 @@ def candidate_kernels(X: Samples, weights: Floats, kind: str | None = None) -> l
         case "graph":
             return _for_graphs(X)
         case "molecule":
-            return _for_molecules()
+            return _for_molecules(X)
         case "tree":
             words = Spectrum((1, 2), weighting="binary", analyzer="word")
             return [SubsetTree(), SubsetTree(0.1), SubsetTree(0.8), words, SubsetTree() + words]
@@ -97,23 +97,25 @@ def _for_sequences(sequences: list[Any]) -> list[Kernel]:
     return kernels
 
 
-def _for_graphs(X: Samples) -> list[Kernel]:
-    near, middle, far = (WeisfeilerLehman(rounds, match="minmax") for rounds in (1, 3, 6))
-    kernels: list[Kernel] = [middle, near, far, near + WeisfeilerLehman(1, normalize="mean")]
+def _has_few_paths(X: Samples) -> bool:
     graphs = pack_graphs(X, None, None)
     nodes, arcs = np.diff(graphs.node_offsets), np.diff(graphs.arc_offsets)
-    if nodes @ nodes <= _MOST_FEATURES and nodes @ arcs <= 100 * _MOST_FEATURES:
-        paths = ShortestPath("minmax")
-        kernels += [paths, near + paths, far + paths]
-    return kernels
+    return bool(nodes @ nodes <= _MOST_FEATURES and nodes @ arcs <= 100 * _MOST_FEATURES)
 
 
-def _for_molecules() -> list[Kernel]:
+def _for_graphs(X: Samples) -> list[Kernel]:
+    near, middle, far = (WeisfeilerLehman(rounds, match="minmax") for rounds in (1, 3, 6))
+    kernels, paths = [middle, near, far, near + WeisfeilerLehman(1, normalize="mean")], ShortestPath("minmax")
+    return [*kernels, paths, near + paths, far + paths] if _has_few_paths(X) else kernels
+
+
+def _for_molecules(X: Samples) -> list[Kernel]:
     """Sums of views win. An unnormalised one serves the targets that grow with a molecule's size."""
-    views = default_kernel([], "molecule")
+    views = default_kernel(X, "molecule")
+    near, wide = WeisfeilerLehman(2, match="minmax"), WeisfeilerLehman(4, match="minmax", node_label="element")
+    if not _has_few_paths(X):
+        return [views, near, wide, near + wide]
     paths = ShortestPath("minmax") + ShortestPath("minmax", node_label="element")
-    wide = WeisfeilerLehman(4, match="minmax", node_label="element")
-    near = WeisfeilerLehman(2, match="minmax")
     return [views + paths, views, near, wide, near + wide + paths]
 
 

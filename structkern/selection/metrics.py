@@ -1,7 +1,7 @@
 """The scores that an evaluation reports."""
 
 import warnings
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,8 +23,7 @@ class Answers:
     decision: Floats | None = None
 
     def take(self, index: Array) -> Self:
-        columns = (getattr(self, column.name) for column in fields(self))
-        return type(self)(*(None if column is None else column[index] for column in columns))
+        return replace(self, **{name: column[index] for name, column in vars(self).items() if column is not None})
 
 
 def recall_by_class(answers: Answers) -> dict[Any, float]:

@@ -1,5 +1,6 @@
 """The models that a search can pair with a kernel. Each has one parameter, tuned along a geometric ladder."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from sklearn.base import clone
 
 from structkern.arrays import Array, Floats, Ints, Samples
 from structkern.engine import tiles
+from structkern.engine.memory import fits_budget
 from structkern.estimators.nadaraya_watson import NadarayaWatsonClassifier, NadarayaWatsonRegressor
 from structkern.estimators.ridge import KernelRidgeClassifier, KernelRidgeRegressor
 from structkern.estimators.svc import KernelSVC
@@ -41,7 +43,7 @@ class Targets:
         return self.mean((self.values - self.mean(self.values)) ** 2) ** 0.5 or 1.0
 
 
-class Model:
+class Model(ABC):
     """Step s of its ladder is the value ``unit · ratio ** s``."""
 
     name: str
@@ -61,9 +63,9 @@ class Model:
         size = shares @ encoding.diag
         return max(size - shares @ tiles.matvec(encoding, encoding, shares), 1e-4 * size) or 1.0
 
+    @abstractmethod
     def build(self, kernel: Kernel, value: float, targets: Targets, **sizing: Any) -> Any:
         """The unfitted estimator. ``sizing`` is ``n_landmarks`` and ``random_state``."""
-        raise NotImplementedError
 
 
 class SupportVectors(Model):
@@ -106,6 +108,16 @@ class LocalAverage(Model):
 
 
 MODELS = {model.name: model for model in (SupportVectors(), Ridge(), LocalAverage())}
+
+
+def suitable_models(targets: Targets, landmarks: bool) -> list[str]:
+    """The cheaper comes first, as it screens the kernels."""
+    if targets.classes is None or landmarks:
+        return ["ridge"]  # which alone gives deviations, and alone streams its landmark features
+    if not fits_budget(len(targets.values)):
+        return ["svm"]  # which needs only some rows of the Gram, where ridge may need all of them at each step
+    # An SVM solves a problem for each class, and ridge one for all.
+    return ["svm", "ridge"] if len(targets.classes) <= 10 else ["ridge", "svm"]
 
 
 def class_outputs(classifier: Any, X: Samples) -> Floats:

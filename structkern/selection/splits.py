@@ -48,6 +48,7 @@ def tuning_splits(cv: Any, y: Array, groups: Any, stratify: bool, seed: int) -> 
     """The splits that ``cv`` stands for. A count gives way to the data: few samples or groups get few folds."""
     if len(y) < 2:
         raise InputError("Cannot choose a model from 1 sample; give at least 2.")
+    cv = 5 if cv is None else cv
     if not isinstance(cv, Integral):
         positions = np.arange(len(y))
         return [(positions[train], positions[test]) for train, test in check_cv(cv).split(positions, y, groups)]
