@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from structkern.arrays import Floats, Ints
+from structkern.engine.threads import spans
 from structkern.errors import InputError
 from structkern.solvers.landmarks import NystroemMap, Source
 from structkern.solvers.ridge_system import Solution
@@ -90,5 +91,9 @@ class LandmarkRidge:
 
     def posterior(self, alpha: float) -> dict[str, Floats]:
         """All that ``landmark_variances`` needs, as plain arrays."""
-        inverse = self.shifted.solve(np.array([alpha]), np.eye(self.nystroem.rank))[0]
-        return {"whitening": self.nystroem.whitening, "mean": self.feature_means, "covariance": alpha * inverse}
+        r = self.nystroem.rank
+        covariance = np.empty((r, r))
+        for rows in spans(r, r // 16 + 1):  # in strips, as a solve makes several copies of its right-hand side
+            strip = alpha * np.eye(r, rows.stop - rows.start, -rows.start)
+            covariance[rows] = self.shifted.solve(np.array([alpha]), strip)[0].T
+        return {"whitening": self.nystroem.whitening, "mean": self.feature_means, "covariance": covariance}

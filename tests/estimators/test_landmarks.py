@@ -51,6 +51,13 @@ def test_features_are_the_projection_onto_the_landmarks(kernel, X):
     assert_allclose(features @ features.T, expected, atol=1e-9)
 
 
+def test_the_noise_in_a_float32_gram_makes_no_features():
+    gram = (POINTS @ POINTS.T).astype(np.float32)
+    features = sk.NystroemFeatures("precomputed", n_components=30, random_state=0).fit_transform(gram)
+    assert np.count_nonzero(features.any(axis=0)) == 3
+    assert_allclose(features @ features.T, gram, atol=1e-5)
+
+
 def test_landmark_ridge_is_linear_ridge_on_the_features():
     pipeline = make_pipeline(sk.NystroemFeatures(KERNEL, n_components=10, random_state=3), Ridge(0.1)).fit(TEXTS, Y)
     model = sk.KernelRidgeRegressor(KERNEL, alpha=0.1, n_landmarks=10, random_state=3).fit(TEXTS, Y)

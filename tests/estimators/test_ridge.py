@@ -205,7 +205,7 @@ def test_the_budget_chooses_the_solver():
 
 @pytest.mark.parametrize(
     ("options", "share"),
-    [({"alpha_grid": "auto"}, 1), ({}, 1), ({"solver": "matrix_free"}, 0.5), ({"n_landmarks": 200}, 0.25)],
+    [({"alpha_grid": "auto"}, 1), ({}, 1), ({"solver": "matrix_free"}, 0.5), ({"n_landmarks": 400}, 0.8)],
     ids=str,
 )
 def test_working_storage_keeps_to_the_budget(options, share):

@@ -125,3 +125,18 @@ def test_validation_is_unseen_and_the_search_stops_past_the_best_alpha():
     assert solution.alpha == min(seen, key=seen.get)
     assert min(seen) == pytest.approx(solution.alpha / 100)
     assert_allclose(solution.coefficients, oracle.fit(K, Y, solution.alpha, np.ones(150))[0], atol=1e-6)
+
+
+def test_validation_keeps_a_rare_class_and_a_flat_score_does_not_end_the_search():
+    line, shares = np.linspace(0, 3, 100)[:, None], []
+    signs = np.where(line > 2.7, 1.0, -1.0)
+
+    def mistakes(alpha, targets, predictions, weights):
+        shares.append(np.mean(targets > 0))
+        return np.mean(np.sign(predictions) != targets)
+
+    system = RidgeSystem(HeldGram(Gaussian(0.3)(line)), np.ones(100), True)
+    for seed in range(3):
+        random = np.random.RandomState(seed)
+        assert ridge_iterative.solve_matrix_free(system, signs, np.logspace(-2, 5, 8), mistakes, random).alpha <= 10
+    assert set(shares) == {0.1}
