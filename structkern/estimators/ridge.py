@@ -58,27 +58,6 @@ class KernelRidgeRegressor(MultiOutputMixin, RegressorMixin, RidgeEstimator):
     array([20.])
     """
 
-    def __init__(
-        self,
-        kernel: KernelLike = None,
-        *,
-        alpha: float = 1.0,
-        alpha_grid: Sequence[float] | str | None = None,
-        fit_intercept: bool = True,
-        scoring: Any = None,
-        solver: str = "auto",
-        n_landmarks: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.alpha = alpha
-        self.alpha_grid = alpha_grid
-        self.fit_intercept = fit_intercept
-        self.scoring = scoring
-        self.solver = solver
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
-
     def fit(self, X: Samples, y: Any, sample_weight: Any = None) -> Self:
         """``y`` has shape (samples,) or (samples, targets). A sample of weight 0 has no part in the fit."""
         if is_partitioned(X):
@@ -172,15 +151,17 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeEstimator):
         n_landmarks: int | None = None,
         random_state: Any = None,
     ) -> None:
-        self.kernel = kernel
-        self.alpha = alpha
-        self.alpha_grid = alpha_grid
-        self.fit_intercept = fit_intercept
+        super().__init__(
+            kernel,
+            alpha=alpha,
+            alpha_grid=alpha_grid,
+            fit_intercept=fit_intercept,
+            scoring=scoring,
+            solver=solver,
+            n_landmarks=n_landmarks,
+            random_state=random_state,
+        )
         self.class_weight = class_weight
-        self.scoring = scoring
-        self.solver = solver
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
 
     def fit(self, X: Samples, y: Any, sample_weight: Any = None) -> Self:
         """A sample of weight 0 has no part in the fit."""

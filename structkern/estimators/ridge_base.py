@@ -11,6 +11,7 @@ from structkern.engine.encoding import Encoding
 from structkern.engine.given import Precomputed
 from structkern.engine.operator import Gram, LazyGram, hold
 from structkern.errors import InputError
+from structkern.estimators.base import KernelLike
 from structkern.estimators.ridge_targets import Classes, Numbers
 from structkern.estimators.sizing import SizedEstimator, draw, in_blocks
 from structkern.parameters import BOOLEAN, NON_NEGATIVE, NONE, POSITIVE, list_of, one_of
@@ -30,14 +31,32 @@ def operator(encoding: Encoding) -> Gram:
 
 
 class RidgeEstimator(SizedEstimator):
-    alpha: float
-    alpha_grid: Sequence[float] | str | None
-    fit_intercept: bool
     _rules = {
         "alpha": NON_NEGATIVE,
         "alpha_grid": NONE | one_of("auto") | list_of(POSITIVE),
         "fit_intercept": BOOLEAN,
     }
+
+    def __init__(
+        self,
+        kernel: KernelLike = None,
+        *,
+        alpha: float = 1.0,
+        alpha_grid: Sequence[float] | str | None = None,
+        fit_intercept: bool = True,
+        scoring: Any = None,
+        solver: str = "auto",
+        n_landmarks: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.alpha = alpha
+        self.alpha_grid = alpha_grid
+        self.fit_intercept = fit_intercept
+        self.scoring = scoring
+        self.solver = solver
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
 
     def _expansion(self) -> tuple[Floats, Floats]:
         return self.dual_coef_.reshape(len(self.dual_coef_), -1), np.atleast_1d(self.intercept_)
