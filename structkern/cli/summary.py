@@ -30,11 +30,9 @@ def show_leaderboard(leaderboard: list[Entry]) -> None:
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
-    winner, boards = evaluation.leaderboard[0], evaluation.leaderboards
-    show_choice(winner)
-    if len(boards) > 1:
-        same = sum((board[0]["kernel"], board[0]["model"]) == (winner["kernel"], winner["model"]) for board in boards)
-        show(f"Each fold made its own choice; {same} of {len(boards)} chose this kernel and model.")
+    show_choice(evaluation.leaderboard[0])
+    if (n_folds := len(evaluation.leaderboards)) > 1:
+        show(f"Each fold was tuned apart; {len(evaluation.agreeing)} of {n_folds} took this kind of kernel and model.")
     rows = [
         (name, number(score), number(evaluation.spread.get(name)), number(evaluation.baseline[name]))
         for name, score in evaluation.scores.items()

@@ -3,25 +3,30 @@
 import numpy as np
 import pandas as pd
 
-from structkern.arrays import Ids, Samples
+from structkern.arrays import Array, Ids, Samples
 from structkern.engine.hashing import chain_ids
 from structkern.kernels.graph.weisfeiler_lehman import WeisfeilerLehman
-from structkern.samples.collection import as_list, is_frame
+from structkern.samples.collection import as_list
 from structkern.samples.kinds import kind_of
 
 #: Graphs that this many rounds of colour refinement cannot tell apart count as the same.
 _ROUNDS = 6
 
 
-def fingerprints(X: Samples) -> Ids:
-    """A number for each sample that depends on its content alone: not on how its atoms or nodes are ordered."""
+def fingerprints(X: Samples, y: Array) -> Ids:
+    """A number for each sample that depends on its content alone: not on how its atoms or nodes are ordered.
+
+    Rows of a table can agree by chance, so there the target must agree too.
+    """
     kind = kind_of(X)
     if kind in ("graph", "molecule"):
         return _of_graphs(X)
-    if is_frame(X) or kind == "vector":
-        table = pd.DataFrame(X).apply(lambda column: column.astype(float) if column.dtype.kind in "biu" else column)
-    else:
-        table = pd.Series(list(map(repr, as_list(X))), dtype=object)
+    if kind in ("vector", "table"):
+        return chain_ids(_of_rows(pd.DataFrame(X)), _of_rows(pd.Series(y)))
+    return _of_rows(pd.Series(list(map(repr, as_list(X))), dtype=object))
+
+
+def _of_rows(table: pd.DataFrame | pd.Series) -> Ids:
     return pd.util.hash_pandas_object(table, index=False).to_numpy()
 
 

@@ -52,7 +52,7 @@ def cross_validate(
                 f"One fold holds every sample that is not of class {left.tolist()[0]!r}, which leaves one class to "
                 f"learn from. The other classes need more {units}."
             )
-    grams, prints, folds = model._grams_of(X), fingerprints(X), []
+    grams, prints, folds = model._grams_of(X), fingerprints(X, y), []
     with track("Evaluating", n_folds) as advance:
         for train, test in splits:
             fitted = clone(model)
@@ -74,7 +74,7 @@ def check_test_classes(y: Array, y_test: Array) -> None:
 
 def score_on_test(fitted: AutoKernel, X: Samples, y: Array, X_test: Samples, y_test: Array) -> Evaluation:
     """Score a model that was fitted on ``X`` and ``y``."""
-    fold = _answer(fitted, X_test, np.arange(len(y_test)), y, np.isin(fingerprints(X_test), fingerprints(X)))
+    fold = _answer(fitted, X_test, np.arange(len(y_test)), y, np.isin(fingerprints(X_test, y_test), fingerprints(X, y)))
     return _gather(X_test, y_test, getattr(fitted, "classes_", None), [fold])
 
 

@@ -1,10 +1,13 @@
 """What a search and an evaluation find."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from structkern.arrays import Array, Floats, Ints, Samples
+
+_BANDWIDTH = re.compile(r"bandwidth=(\[[^]]*\]|[\d.e+-]+)")
 
 
 class Entry(TypedDict):
@@ -52,7 +55,13 @@ class Evaluation:
     n_duplicates: int
 
     @property
+    def agreeing(self) -> list[list[Entry]]:
+        """The searches that chose what most folds chose. Bandwidths follow each fold's samples, and are set aside."""
+        winners = [(_BANDWIDTH.sub("", board[0]["kernel"]), board[0]["model"]) for board in self.leaderboards]
+        commonest = Counter(winners).most_common(1)[0][0]
+        return [board for board, winner in zip(self.leaderboards, winners, strict=True) if winner == commonest]
+
+    @property
     def leaderboard(self) -> list[Entry]:
-        """The search of the first fold that chose the kernel and model that most folds chose."""
-        winners = [(board[0]["kernel"], board[0]["model"]) for board in self.leaderboards]
-        return self.leaderboards[winners.index(Counter(winners).most_common(1)[0][0])]
+        """The search of a typical fold."""
+        return self.agreeing[0]

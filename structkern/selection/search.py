@@ -89,7 +89,7 @@ class Round:
         return smaller if smaller.splits else self
 
     def climb(self, kernel: Kernel, model: Model, start: int, stride: int) -> Trial:
-        """The best step that is reached from ``start`` by strides that each improve on the last."""
+        """The step reached from ``start`` by strides that each improve on the last; with none, ``start``."""
         stand_in, samples = share(self.grams, kernel, model, self.rows, self.rows)
         with positions_in(self.rows):
             unit = model.unit(stand_in, samples, self.targets)
@@ -102,7 +102,7 @@ class Round:
             return self._tried[key]
 
         best = at(start)
-        for move in (stride, -stride):
+        for move in (stride, -stride) if stride else ():
             while best.step + move in model.steps and self._improves(at(best.step + move), best):
                 best = at(best.step + move)
         return best
@@ -147,31 +147,33 @@ def _ranked(trials: Sequence[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: trial.rank, reverse=True)
 
 
+def _screen(screening: Round, kernels: Sequence[Kernel], models: Sequence[Model]) -> tuple[list[Trial], list[Trial]]:
+    """The trials that go on, and those that are dropped."""
+    trials: list[Trial] = []
+    with track("Screening kernels", len(kernels) + len(models) - 1) as advance:
+        for kernel in kernels:
+            start = _ranked(trials)[0].step if trials else models[0].first_step
+            trials.append(screening.climb(kernel, models[0], start, stride=2))
+            advance()
+        best, *_ = kept = [*_ranked(trials)[:FINALISTS], trials[0]]
+        for model in models[1:]:
+            trials.append(rival := screening.climb(best.kernel, model, model.first_step, stride=2))
+            # The later models cost more, and a small sample's score is noisy, so the loss must agree.
+            if rival.rank > best.rank and rival.verdict.loss <= best.verdict.loss:
+                kept.append(rival)
+            advance()
+    return [trial for trial in trials if trial in kept], [trial for trial in trials if trial not in kept]
+
+
 def search(everything: Round, kernels: Sequence[Kernel], models: Sequence[Model]) -> list[Trial]:
     """The best trial of each pair that was tried, best first. Kernels are screened with the first model."""
     final = everything.reduced(int(np.clip((get_config().memory / 64) ** 0.5, *FINAL_SIZES)))
-    if len(kernels) == len(models) == 1:
-        coarse = final.climb(kernels[0], models[0], models[0].first_step, stride=2)
-        return [final.climb(kernels[0], models[0], coarse.step, stride=1)]
-    screening = final.reduced(SCREENING_SIZE)
-
-    screened: list[Trial] = []
-    with track("Screening kernels", len(kernels) + len(models) - 1) as advance:
-        for kernel in kernels:
-            start = _ranked(screened)[0].step if screened else models[0].first_step
-            screened.append(screening.climb(kernel, models[0], start, stride=2))
-            advance()
-        leaders = _ranked(screened)[:FINALISTS]
-        for model in models[1:]:
-            screened.append(screening.climb(leaders[0].kernel, model, model.first_step, stride=2))
-            advance()
-
-    finalists = [trial for trial in screened if trial in (screened[0], *leaders) or trial.rank > leaders[0].rank]
+    finalists, dropped = _screen(final.reduced(SCREENING_SIZE), kernels, models)
     finished = []
     with track("Tuning the best", len(finalists) + 1) as advance:
         for trial in finalists:
-            finished.append(final.climb(trial.kernel, trial.model, trial.step, stride=2))
+            finished.append(final.climb(trial.kernel, trial.model, trial.step, stride=2 * (trial.model is models[0])))
             advance()
         winner, *others = _ranked(finished)
         winner = final.climb(winner.kernel, winner.model, winner.step, stride=1)
-    return _ranked([winner, *others, *(trial for trial in screened if trial not in finalists)])
+    return _ranked([winner, *others, *dropped])

@@ -138,6 +138,13 @@ def test_classes_that_training_lacks():
 def test_fingerprints_follow_content_alone(X):
     if isinstance(X, Collection):
         pytest.importorskip("rdkit")
-    first, other, same = fingerprints(X)
+    first, other, same = fingerprints(X, np.zeros(3))
     assert first == same != other
-    assert fingerprints(take(X, np.array([1]))) == [other]
+    assert fingerprints(take(X, np.array([1])), np.zeros(1)) == [other]
+
+
+def test_tied_measurements_with_their_own_targets_are_no_duplicates():
+    X, y = noisy_curve(40)
+    found = cross_validate(AutoKernelRegressor(2, kernel=Gaussian(), model="nw"), X.round(), y, n_folds=3)
+    assert found.n_duplicates == 0
+    assert len(found.agreeing) == 3
