@@ -36,6 +36,8 @@ class SupportVectorMachine(SizedEstimator, ABC):
     cv: Any
     tol: float
     max_iter: int | None
+    support_: Ints
+    dual_coef_: Floats
     _rules = {
         "C": POSITIVE,
         "C_grid": NONE | one_of("auto") | list_of(POSITIVE),

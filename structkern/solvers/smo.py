@@ -35,7 +35,7 @@ def svm_path(
 
     Args:
         tol: The largest violation of the optimality conditions, as LIBSVM measures it.
-        max_iter: The most steps for one C. Without it, a solve gives up after some hundred times the usual work.
+        max_iter: The most steps for one C. Without it, a solve gives up after about a hundred times the usual work.
     """
     if len(problem.trainable) == 0:
         yield from (Solution(np.zeros(len(gram)), 0.0, np.zeros(len(gram)), 0, True) for _ in Cs)

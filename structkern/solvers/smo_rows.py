@@ -16,6 +16,8 @@ from structkern.solvers.smo_steps import add_rows
 #: Shares of the memory budget for the cache, and for the rows on their way into it.
 _CACHE, _STRIP = 0.7, 0.1
 _SMALLEST_CACHE = 32
+#: With features a round is cheap, and more rounds cost less than the entries of a larger cache.
+_ENOUGH_WITH_FEATURES = 3000
 
 
 class HeldRows:
@@ -46,6 +48,8 @@ class CachedRows:
     def __init__(self, gram: LazyGram) -> None:
         self.gram = gram
         self.capacity = max(_SMALLEST_CACHE, math.isqrt(int(_CACHE * get_config().memory / 8)))
+        if gram.features is not None:
+            self.capacity = min(self.capacity, _ENOUGH_WITH_FEATURES)
         #: The sample in each row and column of ``block``.
         self.members: Ints = np.arange(0)
         self.block = np.empty((0, 0))

@@ -14,7 +14,7 @@ from structkern.engine.jit import compiled, inlined
 #: Steps go past the minimum along their pair, as in successive over-relaxation. Any factor below 2 descends.
 _OVERSHOOT = 1.25
 #: A step this close to a bound lands on it, so that rounding leaves no false support vectors.
-_REACH = 1 - 1e-12
+_REACH = 1 - 1e-10
 _LEAST = -(2**63)
 
 
