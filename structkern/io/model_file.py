@@ -57,6 +57,10 @@ def write_model(model: Any, path: str | os.PathLike[str], note: dict[str, Any]) 
         document = {"note": writer.write(note, "note"), "model": writer.write(model, name)}
     except UnstorableError as error:
         raise InputError(f"Cannot save {error}") from None
+    try:
+        read_value(document["model"], dict(enumerate(writer.arrays)))
+    except InputError as error:
+        raise InputError(f"Cannot save this {name}, as it would not load again: {error}") from None
     with replacing(path) as file:
         write_archive(file, document, writer.arrays)
 

@@ -95,7 +95,6 @@ def _has_learned(kernel: Kernel) -> bool:
 
 def flatten_kernel(kernel: Kernel) -> dict[str, Any]:
     spec, fitted = to_spec(kernel), _fitted(kernel, kernel)
-    parse_spec(spec)  # so that what could not be loaded is not saved
     if any(map(_has_learned, kernel._children)):  # parts that were fitted one by one, and then combined
         fitted.setdefault("children_", kernel._children)
     return {"spec": spec, "fitted": fitted}
@@ -109,7 +108,8 @@ def flatten_object(value: Any) -> dict[str, Any]:
     # The repeated splitters keep n_splits in ``cvargs``.
     known = vars(value) | getattr(value, "cvargs", {})
     parameters = {name: known[name] for name in inspect.signature(type(value)).parameters}
-    fitted = _fitted(value, getattr(value, "kernel_", None))
+    failed = hasattr(value, "__sklearn_is_fitted__") and not value.__sklearn_is_fitted__()
+    fitted = {} if failed else _fitted(value, getattr(value, "kernel_", None))  # a failed fit leaves some behind
     return {"name": type(value).__name__, "parameters": parameters, "fitted": fitted}
 
 

@@ -85,6 +85,13 @@ def test_the_score_is_the_decision_value_of_the_target(model, y):
         assert_adds_up(found, values if len(classes) == 2 else values[classes.index(expected)])
 
 
+def test_between_pairs_the_bias_is_the_votes_and_the_squashed_intercepts():
+    model = sk.KernelSVC(sk.Spectrum(1), multiclass="ovo").fit(TEXT, THREE)
+    found = sk.explain(model, "ab éΣa", "b")
+    votes, (a_over_b, _, b_over_c) = round(found.score), model.intercept_
+    assert found.bias == pytest.approx(votes + (b_over_c - a_over_b) * (1 / 3 - abs(found.score - votes)))
+
+
 def test_a_share_goes_evenly_to_what_its_feature_covers():
     def explained(kernel, training, sample):
         """With one training sample whose coefficient is 1."""

@@ -161,6 +161,12 @@ def test_parts_fitted_before_they_were_added_stay_fitted(reloaded):
     assert_array_equal(reloaded(kernel)(TEXTS), kernel(TEXTS))
 
 
+def test_a_model_whose_fit_failed_is_saved_as_unfitted(reloaded):
+    with pytest.raises(ValueError, match="one class"):
+        (model := sk.KernelSVC(C=3)).fit(TEXTS, [0] * len(TEXTS))
+    assert vars(reloaded(model)) == model.get_params()
+
+
 def test_a_model_with_no_support_vectors(reloaded):
     model = sk.KernelSVR(sk.Spectrum(2).on("note"), epsilon=100).fit(TABLE, TABLE["x"])
     assert_array_equal(reloaded(model).predict(TABLE), model.predict(TABLE))
@@ -198,6 +204,7 @@ def nested(depth):
         (sk.KernelSVC(sk.Spectrum(0)), "k must be"),
         (sk.Spectrum(1).fit([["a"], ["b", object()]]), r"basis_\[1\]\[1\]: .* object"),
         (sk.Spectrum(1).fit([[nested(200)]]), "nested more than 100"),
+        (sk.KernelSVC().fit(TEXTS[:4], range(4)).set_params(multiclass="ovo"), "would not load again"),
         (make_pipeline(sk.Linear()), "Cannot save a Pipeline"),
     ],
 )
