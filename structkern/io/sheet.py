@@ -11,6 +11,9 @@ from structkern.errors import InputError, TooLargeError
 from structkern.io.dataset import Layout
 
 MAX_CELLS = 50_000_000
+MAX_COLUMNS = 100_000
+#: Atoms of a structure, or characters of a SMILES: RDKit's time and stack grow faster than either.
+MAX_MOLECULE = 5_000
 
 
 @dataclass(frozen=True)
@@ -98,8 +101,8 @@ def option_name(option: str) -> str:
 
 
 def check_cells(rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS:
+    if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
         raise TooLargeError(
-            f"A table of {rows:,} rows and {columns:,} columns is over the limit of {MAX_CELLS:,} cells. "
-            "Keep only the rows and columns that you need."
+            f"A table of {rows:,} rows and {columns:,} columns is over the limit of {MAX_CELLS:,} cells or "
+            f"{MAX_COLUMNS:,} columns. Keep only the rows and columns that you need."
         )

@@ -15,7 +15,7 @@ from structkern.errors import InputError
 from structkern.io.columns.choice import Choice
 from structkern.io.columns.numbers import is_blank, parse_numbers
 from structkern.io.dataset import Dataset, Layout, Reading, Record, Skipped
-from structkern.io.sheet import Sheet
+from structkern.io.sheet import MAX_MOLECULE, Sheet
 from structkern.samples.collection import Collection, object_array
 from structkern.samples.molecules import read_molecule, tabulate
 from structkern.samples.trees import parse_tree
@@ -79,6 +79,12 @@ def _narrowed(y: Array) -> Array:
     return y.astype(np.int64) if whole else y
 
 
+def _read_smiles(smiles: str) -> Any:
+    if len(smiles) > MAX_MOLECULE:
+        raise InputError(f"has a SMILES of {len(smiles):,} characters, over the limit of {MAX_MOLECULE:,}.")
+    return read_molecule(smiles)
+
+
 class _Cells:
     """Converts columns, and keeps the first fault of each row."""
 
@@ -97,7 +103,7 @@ class _Cells:
         if kind == "sequence":
             return object_array(["".join(value.split()).upper() for value in values])
         if kind != "category":
-            self._parse(values, read_molecule if kind == "molecule" else parse_tree)
+            self._parse(values, _read_smiles if kind == "molecule" else parse_tree)
         return values
 
     def labels(self, name: str, required: bool = True) -> Array:

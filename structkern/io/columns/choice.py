@@ -102,7 +102,7 @@ class Chooser:
     def _string_candidates(self, kind: str | None, has_target: bool) -> list[str]:
         targets = _called(TARGET_NAMES, self.free)
         for kinds in ([kind] if kind else _STRUCTURED, ["text"]):
-            if found := [name for name in self._free(*kinds) if name not in targets]:
+            if found := [name for name in self._free(*kinds) if name not in targets and not self._is_remark(name)]:
                 return found
         # Names, words or addresses are the samples only where nothing else could be.
         others, needed = [name for name in self.free if name not in self.id_like], 1 if has_target else 2
@@ -161,9 +161,14 @@ class Chooser:
         return _sole(candidates, "target", "y") if candidates else None
 
     def _informative(self, names: list[str]) -> list[str]:
-        """Without columns of one remark, such as "checked", unless there are no others."""
-        remarks = {n for n in names if self.kinds[n] == "category" and len({*self.sheet.columns[n]} - {""}) == 1}
-        return [name for name in names if name not in remarks] or names
+        return [name for name in names if not self._is_remark(name)] or names
+
+    def _is_remark(self, name: str) -> bool:
+        """A note on a few rows, or the same word on all."""
+        cells = [cell for cell in self.sheet.columns[name] if cell]
+        if self.kinds[name] == "category":
+            return len(set(cells)) == 1
+        return self.kinds[name] == "text" and 2 * len(cells) < len(self.sheet.rows)
 
     def _has_few_values(self, name: str) -> bool:
         cells = self.sheet.columns[name]

@@ -20,6 +20,7 @@ def sheet_of_grid(grid: dict[int, Row], hints: Hints) -> Sheet:
     rows = [grid[number] for number in numbers]
     if not rows:
         return Sheet({}, [])
+    check_cells(1, len(rows[0]))
     place = _header_place(rows, hints)
     header = [] if place is None else rows[place]
     if place is not None:

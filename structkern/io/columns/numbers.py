@@ -53,7 +53,7 @@ def _parse_written(cells: list[str], name: str, rows: Sequence[int]) -> Floats:
     point = np.array([float(c.replace(",", "")) if _POINT.fullmatch(c) else np.nan for c in cells])
     comma = np.array([float(c.replace(".", "").replace(",", ".")) if _COMMA.fullmatch(c) else np.nan for c in cells])
     lead = np.isnan(comma).sum() - np.isnan(point).sum()
-    either = [i for i in np.flatnonzero((point < comma) | (point > comma)) if "," in cells[i]]
+    either = [i for i in np.flatnonzero((point < comma) | (point > comma)).tolist() if "," in cells[i]]
     if either and lead == 0:
         raise InputError(
             f"Row {rows[either[0]]} has {cells[either[0]]!r} in column {name!r}, where the comma could mark decimals "

@@ -121,9 +121,13 @@ def _quotes_are_text(lines: list[str], grid: dict[int, Row]) -> bool:
     """Tab-separated files are often written with no quoting. A writer that quotes would have written them otherwise."""
     for (start, cells), stop in zip(grid.items(), [*grid, len(lines) + 1][1:], strict=True):
         record = lines[start - 1 : stop - 1]
-        text = "".join(record)
-        if any('"' in cell and '"' + cell.replace('"', '""') + '"' not in text for cell in cells):
-            return True
+        text, place = "".join(record), 0
+        for cell in cells if '"' in text else ():
+            quoted = '"' + cell.replace('"', '""') + '"'
+            is_quoted = text.startswith(quoted, place)
+            if '"' in cell and not is_quoted:
+                return True
+            place += len(quoted if is_quoted else cell) + 1
         if len(record) > 1 and len(cells) > 1 and all(line.count("\t") == len(cells) - 1 for line in record):
             return True
     return False

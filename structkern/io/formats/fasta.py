@@ -8,6 +8,9 @@ from structkern.extras import require
 from structkern.io.sheet import Hints, Sheet
 from structkern.io.source import Source
 
+#: Headers with more words than this, or with uneven numbers of them, are an id and a description.
+_MOST_FIELDS = 10
+
 
 def read_fasta(source: Source, hints: Hints) -> Sheet:
     fasta = require("Bio.SeqIO.FastaIO", extra="bio", purpose="Reading FASTA files")
@@ -25,8 +28,8 @@ def _header_columns(headers: list[str]) -> list[dict[str, str]]:
     """``id|label``, ``id label`` and ``id label=1`` give columns "0" and "1", or "0" and "label"."""
     words = [re.split(r"[\s|]+", header) for header in headers]
     plain = [[word for word in row if "=" not in word] for row in words]
-    if len(set(map(len, plain))) > 1:
-        plain = [[*row[:1], " ".join(row[1:])] for row in plain]
+    if len(set(map(len, plain))) > 1 or any(len(row) > _MOST_FIELDS for row in plain):
+        plain = [header.split(None, 1) for header in headers]
     return [
         {str(position): word for position, word in enumerate(fields)}
         | dict(word.split("=", 1) for word in row if "=" in word)

@@ -6,11 +6,9 @@ import re
 import numpy as np
 from sklearn.datasets import load_svmlight_file
 
-from structkern.errors import InputError, TooLargeError
-from structkern.io.sheet import Hints, Sheet, check_cells
+from structkern.errors import InputError
+from structkern.io.sheet import MAX_COLUMNS, Hints, Sheet, check_cells
 from structkern.io.source import Source
-
-MAX_INDEX = 1_000_000
 
 _START = re.compile(r"\s*([-+.\deE,]+\s+)?(qid:\d+\s+)?\d+:([-+.\deE]+|nan)(\s+\d+:\S+)*+\s*(#.*)?")
 
@@ -22,7 +20,7 @@ def is_libsvm(lines: list[str]) -> bool:
 
 def read_libsvm(source: Source, hints: Hints) -> Sheet:
     lines = {number: text for number, line in source.lines().items() if (text := line.partition("#")[0].strip())}
-    labels = ["" if ":" in (first := line.split(None, 1)[0]) else first for line in lines.values()]
+    labels = ["" if ":" in (word := line.split(None, 1)[0]) else word for line in lines.values()]
     bodies = [f"0 {line[len(label) :]}" for label, line in zip(labels, lines.values(), strict=True)]
     stream = io.BytesIO("\n".join(bodies).encode())
     try:
@@ -30,10 +28,8 @@ def read_libsvm(source: Source, hints: Hints) -> Sheet:
     except (ValueError, OverflowError) as error:
         number = list(lines)[stream.getvalue().count(b"\n", 0, stream.tell() - 1)]
         raise InputError(
-            f"Line {number} is not 'label index:value ...' with rising indices up to {MAX_INDEX:,} ({error})."
+            f"Line {number} is not 'label index:value ...' with rising indices up to {MAX_COLUMNS:,} ({error})."
         ) from None
-    if matrix.shape[1] > MAX_INDEX + 1:
-        raise TooLargeError(f"The feature index {matrix.shape[1] - 1:,} is over the limit of {MAX_INDEX:,}.")
 
     first, stop = int(0 not in matrix.indices), max(matrix.shape[1], 2)
     # Zeros are not written, so a file need not reach the last feature of the training data.

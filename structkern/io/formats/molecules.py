@@ -7,7 +7,7 @@ from structkern.extras import require
 from structkern.io.columns.header import sheet_of_grid
 from structkern.io.columns.numbers import is_number
 from structkern.io.formats.delimited import read_delimited
-from structkern.io.sheet import Hints, Sheet
+from structkern.io.sheet import MAX_MOLECULE, Hints, Sheet
 from structkern.io.source import Source
 
 _SMILES_AND_REST = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)", re.DOTALL)
@@ -65,6 +65,8 @@ def _fields(chem: Any, block: str) -> dict[str, str]:
     molecule = next(supplier, None)
     if molecule is None:
         raise ValueError("its atom or bond block does not parse")
+    if molecule.GetNumAtoms() > MAX_MOLECULE:
+        raise ValueError(f"it is over the limit of {MAX_MOLECULE:,} atoms")
     fields = {name: molecule.GetProp(name) for name in molecule.GetPropNames()}
     chem.SanitizeMol(molecule)
     return fields | {"structure": chem.MolToSmiles(chem.RemoveHs(molecule))}

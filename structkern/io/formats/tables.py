@@ -3,6 +3,7 @@
 import io
 import json
 import warnings
+from typing import Any
 
 from structkern.errors import InputError, TooLargeError
 from structkern.extras import require
@@ -42,7 +43,8 @@ def read_parquet(source: Source, hints: Hints) -> Sheet:
     try:
         file = parquet.ParquetFile(io.BytesIO(source.data))
         check_cells(file.metadata.num_rows, file.metadata.num_columns)
-        records, size = [], 0
+        records: list[dict[str, Any]] = []
+        size = 0
         for batch in file.iter_batches(1024):
             if (size := size + batch.nbytes) > MAX_BYTES:
                 raise TooLargeError(f"The data is over the limit of {MAX_BYTES:,} bytes. Split the file.")
@@ -61,33 +63,32 @@ def read_json(source: Source, hints: Hints) -> Sheet:
     """An object on each line, or one array of objects."""
     lines = source.lines()
     if next(iter(lines.values()), "").lstrip().startswith("["):
-        whole = _decoded(source.text())
-        if not isinstance(whole, list):
-            raise InputError(f"The file {whole} Write one object on each line, or one array of objects.")
-        items = {n: item if isinstance(item, dict) else "is not a JSON object." for n, item in enumerate(whole, 1)}
+        array = _decoded(source.text())
+        if isinstance(array, Exception):
+            raise InputError(f"This is not valid JSON ({array}). Write an object on each line, or one array of them.")
+        items = dict(enumerate(array, 1))
     else:
         items = {number: _decoded(line) for number, line in lines.items()}
     records = [_flattened(item) if isinstance(item, dict) else {} for item in items.values()]
     faults = {
-        position: item if isinstance(item, str) else "is not a JSON object."
+        position: f"is not valid JSON ({item})." if isinstance(item, Exception) else "is not a JSON object."
         for position, item in enumerate(items.values())
         if not isinstance(item, dict)
     }
     return Sheet.of_records(records, list(items), faults=faults)
 
 
-def _decoded(text: str) -> dict | list | str:
-    """An object or array, or else the reason why not."""
+def _decoded(text: str) -> Any:
+    """The value, or else the error."""
     try:
-        value = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
-        return f"is not valid JSON ({error})."
-    return value if isinstance(value, dict | list) else "is not a JSON object."
+        return error.with_traceback(None)
 
 
-def _flattened(record: dict) -> dict:
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
     """A list of numbers, such as an embedding, becomes one column for each."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         if isinstance(value, list) and value and all(isinstance(item, int | float) for item in value):
             flat |= {f"{name}.{position}": item for position, item in enumerate(value)}

@@ -75,7 +75,7 @@ def _parse(lines: list[str], dtype: type, width: int) -> Array | None:
     if not text.strip():
         return None
     try:
-        rows = np.loadtxt(io.StringIO(text), dtype, comments=None, ndmin=2)
+        rows: Array = np.loadtxt(io.StringIO(text), dtype, comments=None, ndmin=2)
     except (ValueError, OverflowError):
         return None
     return rows if rows.shape == (len(lines), width) else None
@@ -106,7 +106,7 @@ def read_tu(files: Sequence[Source]) -> Sheet:
 
 def _targets(parts: _Parts) -> dict[str, list[str]]:
     """Classes are "label", and regression targets "attribute"; several of either are numbered from 1."""
-    columns = {}
+    columns: dict[str, list[str]] = {}
     for name in ("label", "attribute"):
         if (part := f"graph_{name}s") in parts:
             count = len(next(iter(columns.values()))) if columns else None
@@ -119,7 +119,8 @@ def _targets(parts: _Parts) -> dict[str, list[str]]:
 
 def _graphs(parts: _Parts, owners: Ints, n_graphs: int) -> GraphTable:
     arcs = parts.numbers("A", np.int64, 2) - 1
-    parts.refuse("A", ((arcs < 0) | (arcs >= len(owners))).any(axis=1), f"names a node outside 1 to {len(owners):,}")
+    outside = (arcs < 0) | (arcs >= len(owners))
+    parts.refuse("A", outside[:, 0] | outside[:, 1], f"names a node outside 1 to {len(owners):,}")
     parts.refuse("A", owners[arcs[:, 0]] != owners[arcs[:, 1]], "joins nodes of two graphs")
     node_columns, arc_columns = _columns(parts, "node", len(owners)), _columns(parts, "edge", len(arcs))
 

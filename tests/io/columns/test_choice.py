@@ -34,6 +34,7 @@ def table(folder, **columns):
         ({"a": VALUES, "b": COUNTS}, "vector", "a", "b"),
         ({"a": LABELS, "b": COUNTS}, "vector", "b", "a"),
         ({"a": LABELS, "b": VALUES, "c": COUNTS, "d": WORDS}, "vector", "bc", "a"),
+        ({"a": VALUES, "b": COUNTS, "c": [TEXTS[0], *[""] * 5], "y": LABELS}, "vector", "ab", "y"),
         ({"x": VALUES, "y": COUNTS, "Class": LABELS}, "vector", "xy", "Class"),
         ({"a": LABELS, "target": VALUES, "c": COUNTS}, "table", "ac", "target"),
     ],

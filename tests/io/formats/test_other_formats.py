@@ -59,6 +59,7 @@ def test_fasttext(tmp_path):
         ("s{n}|{label}", [1, 0, 1, 0], ["s0", "s1", "s2", "s3"]),
         ("s{n} len=6 label={label}", [1, 0, 1, 0], ["s0", "s1", "s2", "s3"]),
         ("s{n}", None, ["s0", "s1", "s2", "s3"]),
+        ("db|{n} a b c d e f g h i j{n}", None, ["db|0", "db|1", "db|2", "db|3"]),
     ],
 )
 def test_fasta(tmp_path, header, y, ids):
@@ -87,6 +88,11 @@ def test_sdf_keeps_the_records_around_a_broken_one(tmp_path):
     assert (list(data.X), data.y.tolist()) == (["CCO", "CC#N", "Oc1ccccc1"], [0.5, 2.5, 4.5])
     assert (data.ids.tolist(), [row for row, _ in data.skipped]) == (["m0", "m2", "m4"], [2, 4])
     assert "valence" in data.skipped[1].reason
+
+
+def test_an_enormous_molecule_is_skipped_unparsed(tmp_path):
+    data = read_dataset(write(tmp_path, "set.smi", "CCO\n" + "C" * 5001))
+    assert data.skipped == [(2, "has a SMILES of 5,001 characters, over the limit of 5,000.")]
 
 
 def test_graphml_files_and_folders_equal_their_graphs(tmp_path):
@@ -118,8 +124,7 @@ def test_libsvm(tmp_path):
         ("1 3:1 2:1", "Line 101"),
         ("1 2:x", "Line 101"),
         (f"1 {10**20}:1", "Line 101"),
-        ("1 2000000000:1", "limit of 1,000,000"),
-        ("1 900000:1", "limit of 50,000,000 cells"),
+        ("1 2000000000:1", "2,000,000,000 columns is over the limit"),
     ],
 )
 def test_bad_or_huge_libsvm_is_refused(tmp_path, line, message):
