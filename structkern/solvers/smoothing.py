@@ -11,7 +11,7 @@ from structkern.arrays import Floats, Ints
 from structkern.engine import tiles
 from structkern.engine.distances import BLAS_COLUMNS, Euclidean
 from structkern.engine.encoding import Encoding
-from structkern.engine.threads import run_tasks
+from structkern.engine.threads import run_tasks, spans
 from structkern.solvers.smoothing_gaussian import GaussianSweep, GaussianWeighing
 from structkern.solvers.smoothing_linear import tilt
 from structkern.solvers.smoothing_tree import Group, NeighbourTree
@@ -21,6 +21,8 @@ from structkern.solvers.smoothing_weights import FAINT, Compact, Weighing, weigh
 _FARTHEST = 1e308
 #: A bandwidth of 0, from a neighbour that coincides with the query, acts as its limit from above.
 _NARROWEST = np.finfo(float).tiny
+#: Weighing makes several copies of a block. With this many entries they stay in cache, and their memory is reused.
+_CACHED = 2**15
 
 
 class Block(NamedTuple):
@@ -105,20 +107,23 @@ class Smoother:
     def _scan(self, queries: Any, radius: float, rank: int, visit: Callable[[Block], None]) -> None:
         """Visit blocks that hold, at least, each query's ``rank`` nearest samples and all that have weight."""
 
-        def enter(rows: Ints, columns: Ints | slice, entries: Floats) -> None:
-            # Overflow and log 0 are expected here, and each is dealt with where it arises.
-            with np.errstate(all="ignore"):
-                visit(Block(rows, columns, entries))
+        def scan(positions: Ints, columns: Ints | slice, ours: Encoding, theirs: Encoding) -> None:
+            def enter(rows: slice, entries: Floats) -> None:
+                # Overflow and log 0 are expected here, and each is dealt with where it arises.
+                with np.errstate(all="ignore"):
+                    for part in spans(len(entries), max(1, _CACHED // entries.shape[1])):
+                        visit(Block(positions[rows][part], columns, entries[part]))
 
-        def near(tree: NeighbourTree, group: Group) -> None:
+            tiles.map_rows(ours, theirs, enter)
+
+        def scan_near(tree: NeighbourTree, group: Group) -> None:
             columns = tree.candidates(group)
-            enter(group.rows, columns, tiles.matrix(queries.take(group.rows), self.training.take(columns)))
+            scan(group.rows, columns, queries.take(group.rows), self.training.take(columns))
 
         if (tree := self._tree) and (groups := tree.groups(queries, 0.0 if self.rank else radius, rank)):
-            run_tasks(partial(near, tree), groups, cost=2e5 * len(groups), label="Neighbours")
+            run_tasks(partial(scan_near, tree), groups, cost=3e5 * len(groups), label="Neighbours")
         else:
-            positions = np.arange(len(queries))
-            tiles.map_rows(queries, self.training, lambda rows, tile: enter(positions[rows], slice(None), tile))
+            scan(np.arange(len(queries)), slice(None), queries, self.training)
 
     def _block_influences(self, queries: Any, block: Block, radius: float) -> tuple[Floats, Floats]:
         weights, sums, log_mass = self._sum_up(block, radius)

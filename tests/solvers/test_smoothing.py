@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from structkern import Gaussian, NadarayaWatsonRegressor, Tricube, Uniform, config_context
 from structkern.solvers import smoothing, smoothing_bandwidth, smoothing_gaussian, smoothing_tree
-from structkern.solvers.smoothing_tree import tree_pays
+from structkern.solvers.smoothing_tree import group_size
 from tests import smoothing_oracles as oracle
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:No training sample has weight")
@@ -17,9 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error", "ignore:No training sample has 
 @pytest.fixture(params=["tree", "blocks"])
 def branch(request, monkeypatch):
     """Forces the cost rule, with groups small enough that the tree really prunes."""
-    monkeypatch.setattr(smoothing_tree, "tree_pays", lambda *_: request.param == "tree")
-    monkeypatch.setattr(smoothing_tree, "_FEW_PAIRS", 200)
-    monkeypatch.setattr(smoothing_tree, "_MANY_PAIRS", 400)
+    monkeypatch.setattr(smoothing_tree, "group_size", lambda *_: 4 if request.param == "tree" else None)
     asked, candidates = [], smoothing_tree.NeighbourTree.candidates
     monkeypatch.setattr(smoothing_tree.NeighbourTree, "candidates", lambda *a: asked.append(1) or candidates(*a))
     yield
@@ -60,20 +58,24 @@ class TestWindows:
 
 def test_the_tree_keeps_the_edge_when_scaled_coordinates_round(monkeypatch):
     X, y = 1e12 + 10 * np.arange(300.0)[:, None], np.random.default_rng(0).random(300)
-    monkeypatch.setattr(smoothing_tree, "_FEW_PAIRS", 1)
-    monkeypatch.setattr(smoothing_tree, "_MANY_PAIRS", 1)
-    results = []
-    for pays in (True, False):
-        monkeypatch.setattr(smoothing_tree, "tree_pays", lambda *_, pays=pays: pays)
-        results.append(NadarayaWatsonRegressor(Uniform([30.000001])).fit(X, y).predict(X))
-    assert_allclose(*results)
+    monkeypatch.setattr(smoothing_tree, "group_size", lambda *_: 1)
+    model = NadarayaWatsonRegressor(Uniform([30.000001])).fit(X, y)
+    assert_allclose(model.predict(X[3:-3]), np.convolve(y, np.ones(7) / 7, mode="valid"))
 
 
 def test_the_cost_rule_takes_the_tree_only_for_narrow_windows_in_few_dimensions():
-    assert tree_pays(5000, 100_000, 2, neighbours=50)
-    assert not tree_pays(5000, 100_000, 2, neighbours=50_000)
-    assert not tree_pays(5000, 100_000, 20, neighbours=5)
-    assert not tree_pays(10, 100, 1, neighbours=1)
+    assert group_size(5000, 100_000, 2, neighbours=50) > 1
+    assert group_size(10, 10**6, 3, neighbours=50) == 1
+    assert group_size(5000, 100_000, 2, neighbours=50_000) is None
+    assert group_size(5000, 100_000, 20, neighbours=5) is None
+    assert group_size(5000, 100_000, 5000, neighbours=5) is None
+    assert group_size(10, 100, 1, neighbours=1) is None
+
+
+def test_the_tree_gives_way_to_blocks_for_coordinates_that_it_cannot_square(monkeypatch):
+    monkeypatch.setattr(smoothing_tree, "group_size", lambda *_: 1)
+    model = NadarayaWatsonRegressor(Uniform()).fit([[0], [1e200], [-1e200]], [1, 2, 3])
+    assert_allclose(model.predict([[1e200], [0.5]]), [2, 1])
 
 
 @pytest.mark.parametrize("swept", [True, False])
