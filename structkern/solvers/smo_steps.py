@@ -92,7 +92,7 @@ def optimise_pairs(
         _read_row(values, index, i, row_i)
         own, best = diagonal[i], _LEAST
         # Stands in for a curvature that is zero or negative, and sends the step to a bound.
-        flat = max(1e-15 * abs(own), 1e-100)
+        flat = max(1e-15 * abs(own), 1e-300)
         for k in range(n):
             slope, curvature = top - (residual[k] + fall[k]), own + diagonal[k] - 2 * row_i[k]
             gain = slope * abs(slope) / (curvature if curvature > flat else flat)

@@ -137,10 +137,11 @@ def test_ties_go_to_the_smallest_C():
     assert model.C_ == 1
 
 
-def test_the_automatic_grid_follows_the_scale_of_the_gram():
+@pytest.mark.parametrize("scale", [1e-200, 1e6, 1e200])
+def test_the_automatic_grid_follows_the_scale_of_the_gram(scale):
     X, y, _ = data()
-    plain, scaled = (KernelSVC("precomputed", C_grid="auto").fit(size * KERNEL(X), y) for size in (1, 1e6))
-    np.testing.assert_allclose(scaled.C_, plain.C_ / 1e6)
+    plain, scaled = (KernelSVC("precomputed", C_grid="auto").fit(size * KERNEL(X), y) for size in (1, scale))
+    np.testing.assert_allclose(scaled.C_, plain.C_ / scale)
 
 
 @pytest.mark.filterwarnings("ignore:The least populated|Only one class")
