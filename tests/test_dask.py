@@ -1,4 +1,4 @@
-"""Grams, predictions and the ``gram`` command on one local cluster of two processes."""
+"""Grams, predictions and the ``gram`` command with Dask."""
 
 import os
 import signal
@@ -18,24 +18,12 @@ from tests import generators as make
 
 dask = pytest.importorskip("dask")
 da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
-distributed = pytest.importorskip("distributed")
 
 TEXT, POINTS = make.strings(40, longest=15), make.points(40)
 SERIES = pd.Series(TEXT, index=range(100, 500, 10))
 TABLE = pd.DataFrame({"text": TEXT, "x": POINTS[:, 0]})
 KERNEL = sk.Spectrum((1, 2))
 close = partial(assert_allclose, rtol=1e-11, atol=1e-13)
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as local,
-        distributed.Client(local, set_as_default=False) as client,
-    ):
-        yield client
 
 
 def uneven(series):
@@ -45,10 +33,11 @@ def uneven(series):
 
 @pytest.mark.parametrize("chunks", ["auto", 9, (7, 11), (-1, 15), ((30, 10), (5, 35))])
 def test_blocks_make_the_same_matrix(chunks):
-    lazy = sk.lazy_gram(KERNEL, TEXT, chunks=chunks)
+    kernel = sk.Subsequence(3, decay=0.7)  # for which k(x, y) and k(y, x) round differently
+    lazy = sk.lazy_gram(kernel, TEXT, chunks=chunks)
     assert lazy.chunks == da.empty((40, 40), chunks=chunks).chunks
     K = lazy.compute()
-    close(K, KERNEL(TEXT))
+    close(K, kernel(TEXT))
     assert_array_equal(K, K.T)
     close(sk.lazy_gram(KERNEL, TEXT, TEXT[::-1], chunks=chunks).compute(), KERNEL(TEXT, TEXT[::-1]))
 

@@ -33,7 +33,7 @@ def gram(
     If the run is interrupted, the same command resumes it.
     """
     from structkern.cli.files import check_output, read, rows_of
-    from structkern.cli.gram_output import format_of, libsvm_labels, write_gram
+    from structkern.cli.gram_files import format_of, libsvm_labels, read_queries, write_gram
     from structkern.kernels.defaults import default_kernel
     from structkern.kernels.spec import parse_spec, to_spec
 
@@ -43,7 +43,7 @@ def gram(
     with options.settings(memory):
         training = queries = read(against or data, x, y, kind, encoding)
         if against:
-            queries = read(data, x, y, kind, encoding, like=training.layout, target=form == "LIBSVM")
+            queries = read_queries(data, x, y, kind, encoding, training.layout, labelled=form == "LIBSVM")
         chosen = given or default_kernel(training.dataset.X, training.dataset.kind)
         note(f"The kernel is {to_spec(chosen)}.")
         labels = libsvm_labels(queries.dataset, training.dataset) if form == "LIBSVM" else None

@@ -18,11 +18,12 @@ def write_csv(matrix: PartialFile, file: BinaryIO) -> None:
 
 def write_libsvm(matrix: PartialFile, file: BinaryIO, labels: Array) -> None:
     """Lines ``label 0:serial 1:value 2:value ...``. LIBSVM finds a value by its place, so zeros are written too."""
-    line = b"%.17g 0:%d" + b"".join(b" %d:%%.17g" % column for column in range(1, matrix.shape[1] + 1)) + b"\n"
+    line = b"%s 0:%d" + b"".join(b" %d:%%.17g" % column for column in range(1, matrix.shape[1] + 1)) + b"\n"
     for serial, (row, label) in enumerate(zip(_rows(matrix), labels, strict=True), 1):
         # LIBSVM takes the range error that strtod reports for a subnormal number to be a fault in the file.
         row[np.abs(row) < np.finfo(np.float64).tiny] = 0
-        file.write(line % (label, serial, *row.tolist()))
+        shortest = np.format_float_positional(float(label), trim="-").encode()
+        file.write(line % (shortest, serial, *row.tolist()))
 
 
 def number_classes(labels: Array, training_labels: Array) -> dict[str, int]:

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import load_svmlight_file
 
 import structkern as sk
-from structkern.cli import gram_output
+from structkern.cli import gram_files
 from structkern.cli.app import main
 from structkern.engine.partial_file import PartialFile
 
@@ -71,6 +71,7 @@ def test_numbers_stay_as_they_are_and_no_target_is_zero(tmp_path, capsys):
     assert read_libsvm("K")[1] == [-1.5, 0.1, 7]
     assert gram("bare.csv", "--against", "train.csv", "-o", "K") == 0
     assert read_libsvm("K")[1] == [0, 0, 0]
+    assert gram("bare.csv", "--against", "train.csv", "--y", "label", "-o", "K.npy") == 0
     assert gram("test.csv", "--against", "numbers.csv", "-o", "K") == 2
     assert "training targets are numbers" in capsys.readouterr().err
 
@@ -105,7 +106,7 @@ def test_a_failure_while_writing_text_loses_no_work(tmp_path, monkeypatch, capsy
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch, capsys):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(gram_output, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(gram_files, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

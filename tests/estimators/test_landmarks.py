@@ -15,7 +15,6 @@ import structkern as sk
 from structkern.estimators import ridge_partitions, sizing
 from tests import generators as make
 from tests import ridge_oracles as oracle
-from tests.test_dask import client  # noqa: F401
 
 TEXTS = make.strings(60, longest=15)
 POINTS, Y, WEIGHTS = oracle.problem(60)
@@ -126,7 +125,7 @@ def test_a_fit_on_partitions_equals_the_fit_in_memory(partitioned, model, x, y):
         assert_allclose(model.predict(frame[x], True), expected.predict(frame[x], True), rtol=1e-6)
 
 
-def test_on_a_cluster_only_landmarks_reach_the_caller(partitioned, client):  # noqa: F811
+def test_on_a_cluster_only_landmarks_reach_the_caller(partitioned, client):
     here, seen = os.getpid(), set()
 
     def letters(text):

@@ -52,10 +52,10 @@ def test_no_samples_give_an_empty_matrix(tmp_path, X, Y, shape):
 
 
 def test_streaming_keeps_to_the_budget(tmp_path):
-    X, budget = make.points(2000), 8e6
+    X, budget = make.points(2000), 4e6
     sk.gram(sk.Gaussian(), X[:5])
     tracemalloc.start()
-    with sk.config_context(memory=budget, n_threads=8):
+    with sk.config_context(memory=budget, n_threads=32):
         result = sk.gram(sk.Gaussian(), X, out=tmp_path / "K.npy")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

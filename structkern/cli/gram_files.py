@@ -1,20 +1,22 @@
-"""How ``structkern gram`` gets from encodings to a file, here or on a cluster."""
+"""The files of ``structkern gram``: its queries, and its output, computed here or on a cluster."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from structkern.arrays import Array
 from structkern.cli.console import note
+from structkern.cli.files import read
 from structkern.engine.cluster import load_dask, remote_tiling
 from structkern.engine.config import config_context
 from structkern.engine.disk import Tiling, check_destination, on_disk
 from structkern.engine.encoding import Encoding
 from structkern.errors import InputError
 from structkern.io.atomic import replacing
-from structkern.io.dataset import Dataset
+from structkern.io.dataset import Dataset, Layout, Reading
 from structkern.io.gram_text import number_classes, write_csv, write_libsvm
 
 #: LIBSVM's files have no suffix of their own, but these would promise something else.
@@ -27,6 +29,18 @@ def format_of(output: Path) -> str:
     if suffix in _OTHER_FORMATS:
         raise InputError(f"A Gram cannot be written as {suffix}. Name the file .npy, .csv or .libsvm.")
     return {".npy": "NumPy", ".csv": "CSV"}.get(suffix, "LIBSVM")
+
+
+def read_queries(
+    path: Path, x: list[str] | None, y: str | None, kind: str | None, encoding: str | None, like: Layout, labelled: bool
+) -> Reading:
+    """Samples to compare with the training data. They need no targets, even where the format has a place for them."""
+    if labelled:
+        try:
+            return read(path, x, y, kind, encoding, like=like)
+        except InputError as error:
+            note(f"Reading without targets, after this: {error}")
+    return read(path, x, None, kind, encoding, like=like, target=False)
 
 
 def libsvm_labels(queries: Dataset, training: Dataset) -> Array:
@@ -74,7 +88,11 @@ def _tiling(rows: Encoding, columns: Encoding, scheduler: str | None) -> Iterato
             f"Cannot reach a Dask scheduler at {scheduler!r}: {error}. "
             "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from None
-    with client:
+    with ExitStack() as stack:
+        # Dask logs a traceback for a lost connection, which is reported below in one line.
+        logging.disable(logging.ERROR)
+        stack.callback(logging.disable, logging.NOTSET)
+        stack.enter_context(client)
         if not client.nthreads():
             note(f"Waiting for a worker. Start one with: dask worker {client.scheduler.address}")
             client.wait_for_workers(1)
