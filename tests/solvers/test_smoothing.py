@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from structkern import Gaussian, NadarayaWatsonRegressor, Tricube, Uniform, config_context
+from structkern import Gaussian, Linear, NadarayaWatsonRegressor, Tricube, Uniform, config_context
 from structkern.solvers import smoothing, smoothing_bandwidth, smoothing_gaussian, smoothing_tree
 from structkern.solvers.smoothing_tree import group_size
 from tests import smoothing_oracles as oracle
@@ -128,3 +128,13 @@ def test_predictions_are_blocked_and_the_same_on_any_threads(kernel):
     tracemalloc.stop()
     assert_array_equal(alone, together)
     assert peak < 8 * len(X) ** 2 / 5
+
+
+@pytest.mark.parametrize("over", [None, Linear()])
+def test_some_samples_are_held_out_against_all_others(over):
+    X, y, w = oracle.noisy_surface(30, 2)
+    held_out = np.array([3, 11, 29])
+    smoother = NadarayaWatsonRegressor(Gaussian(over=over)).fit(X, y, w)._smoother
+    predictions = [oracle.smooth("gaussian", 0.3, X, y, w * (np.arange(30) != i), X[i]) for i in held_out]
+    expected = np.average(((predictions - y[held_out]) ** 2).mean(axis=1), weights=w[held_out])
+    assert_allclose(smoothing_bandwidth.LeaveOneOut(smoother, held_out).losses(np.array([0.3])), [expected])
