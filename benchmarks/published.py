@@ -16,11 +16,18 @@ from sklearn.model_selection import KFold, train_test_split
 
 import structkern as sk
 from benchmarks.harness import Row, seconds
-from structkern.arrays import Floats, Ints
+from structkern.arrays import Floats, Ints, Samples
 from structkern.engine.operator import HeldGram
 from structkern.engine.threads import run_tasks
 from structkern.solvers.smo import svm_path
 from structkern.solvers.smo_problem import Problem
+
+
+def with_empty_paths(graphs: Samples) -> Floats:
+    """``ShortestPath`` leaves out the path from a node to itself. Those paths are the counts of node labels."""
+    raw = (sk.ShortestPath(normalize=False) + sk.WeisfeilerLehman(0, normalize=False))(graphs)
+    return raw / np.sqrt(np.outer(raw.diagonal(), raw.diagonal()))
+
 
 CS = 10.0 ** np.arange(-3, 4)
 SETS = ("ENZYMES", "PROTEINS", "NCI1", "IMDB-BINARY")
@@ -31,6 +38,7 @@ KERNELS = {
         (56.4, 73.4, 85.0, 73.3),
     ),
     "shortest path": ([sk.ShortestPath()], (39.3, 75.6, 74.2, 58.4)),
+    "the same with paths of length 0": ([with_empty_paths], (39.3, 75.6, 74.2, 58.4)),
 }
 
 
