@@ -25,8 +25,9 @@ _NEGLIGIBLE = 1e-13
 _INDEFINITE = 1e-6
 #: Landmarks × landmarks matrices alive at once, while a fit decomposes one of them.
 _SQUARES = 5
-#: Enough rows for BLAS to reach full speed.
+#: Enough rows for BLAS to reach full speed, and few enough multiplications that Ctrl-C does not wait for it.
 _BLOCK_ROWS = 4096
+_BLOCK_WORK = 2**34
 
 
 class Source(Protocol):
@@ -89,7 +90,8 @@ class NystroemMap:
 
     def blocks(self, n: int) -> Iterator[slice]:
         """``range(n)`` in runs whose features take a small part of the budget."""
-        runs = spans(n, min(_BLOCK_ROWS, max(1, get_config().memory // (128 * len(self.landmarks)))))
+        m = len(self.landmarks)
+        runs = spans(n, max(1, min(_BLOCK_ROWS, _BLOCK_WORK // m**2, get_config().memory // (128 * m))))
         with track("Landmark features", len(runs)) as advance:
             for rows in runs:
                 yield rows

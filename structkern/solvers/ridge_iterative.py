@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from structkern.arrays import Floats, Ints
 from structkern.engine.config import get_config
 from structkern.engine.progress import track
-from structkern.engine.threads import check_cancelled
+from structkern.engine.threads import check_cancelled, spans
 from structkern.solvers.landmarks import indefinite, spectrum, whiten
 from structkern.solvers.ridge_system import Loss, RidgeSystem, Solution, squared_error
 from structkern.solvers.shifted import raised_alpha
@@ -24,6 +24,15 @@ _ROUGH = 1e-4
 _MAX_STEPS = 10_000
 #: One sample in this many is held out to choose α.
 _HOLD_OUT = 5
+#: Tall products go this many rows at a time, so that Ctrl-C does not wait for BLAS.
+_BLOCK_ROWS = 4096
+
+
+def _times(tall: Floats, small: Floats) -> Floats:
+    out = np.empty((len(tall), small.shape[1]))
+    for rows in spans(len(tall), _BLOCK_ROWS):
+        np.matmul(tall[rows], small, out=out[rows])
+    return out
 
 
 class ConjugateGradients:
@@ -39,11 +48,14 @@ class ConjugateGradients:
         rank = max(1, min(wanted, n // 2, get_config().memory // (48 * n)))
         index = np.sort(np.random.default_rng(0).choice(n, rank, replace=False))
         features = gram.rows(index).T
-        features = features @ whiten(features[index])
+        features = _times(features, whiten(features[index]))
         features = self.system.right_side(features)
-        values, vectors = spectrum(features.T @ features)
+        scatter = np.zeros((features.shape[1],) * 2)
+        for rows in spans(n, _BLOCK_ROWS):
+            scatter += features[rows].T @ features[rows]
+        values, vectors = spectrum(scatter)
         kept = values > max(1e-9 * values[-1], self.system.noise)
-        return values[kept], features @ (vectors[:, kept] / np.sqrt(values[kept]))
+        return values[kept], _times(features, vectors[:, kept] / np.sqrt(values[kept]))
 
     def _precondition(self, alpha: float, residuals: Floats) -> Floats:
         values, vectors = self._leading

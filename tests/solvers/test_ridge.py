@@ -89,7 +89,8 @@ class CountingGram(HeldGram):
         return super().matvec(coefficients)
 
 
-def test_the_preconditioner_changes_the_steps_and_not_the_result():
+def test_the_preconditioner_changes_the_steps_and_not_the_result(monkeypatch):
+    monkeypatch.setattr(ridge_iterative, "_BLOCK_ROWS", 64)
     X, Y, _ = oracle.problem(200)
     K, steps = Gaussian(3.0)(X), []
     Y[:, 1] = 5  # a column that has converged before the first step
