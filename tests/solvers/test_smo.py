@@ -105,6 +105,15 @@ def test_a_warm_start_saves_steps(Cs):
     assert warm.steps < 0.8 * cold.steps
 
 
+def test_every_step_descends_even_at_the_corner_of_the_tube():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40, 1))
+    K, problem = Gaussian()(X), random_problem(rng, X[:, 0], True)
+    betas = [next(svm_path(HeldGram(K), problem, [100.0], max_iter=steps)).coefficients for steps in range(1, 200)]
+    objectives = [b @ K @ b / 2 - problem.targets @ b + problem.epsilon * np.abs(b).sum() for b in betas]
+    assert np.diff(objectives).max() < 0
+
+
 def test_one_class_gives_a_constant():
     (solution,) = svm_path(HeldGram(np.eye(3)), Problem.classification(np.zeros(3), np.ones(3)), [1.0])
     assert solution.values.tolist() == [-1, -1, -1]
