@@ -99,7 +99,7 @@ def _split_bare(lines: list[str], separator: str) -> dict[int, Row]:
 
 def _split_quoted(lines: list[str], separator: str) -> dict[int, Row]:
     """By RFC 4180. A record that breaks its rules is one line whose quotes are text, so it swallows no other."""
-    head = [line for line in lines[:_TRIAL_LINES] if separator in line]
+    head = [line for line in lines[:_TRIAL_LINES] if separator in line and f'{separator}"' not in line]
     padded = separator != "\t" and all(_is_padded(line, separator) for line in head)
     grid, done, reread = {}, 0, 0
     while done < len(lines):

@@ -32,6 +32,7 @@ FORMS = {
     "index": delimited((i - 1 if i else "", *row) for i, row in enumerate(TABLE)),
     "constant remark": delimited([("v1", "v2", "v3"), *((*row, "checked") for row in MESSAGES)]),
     "space after commas": "".join('{}, "{}"\n'.format(a, b.replace('"', '""')) for a, b in TABLE),
+    "space before unquoted cells": CLEAN.replace("am,", "am, ").replace(', "', ',"').replace("l,t", "l, t"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
