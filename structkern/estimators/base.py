@@ -17,7 +17,7 @@ from structkern.kernels.base import KERNEL, Kernel
 from structkern.kernels.defaults import default_kernel
 from structkern.parameters import CALLABLE, NONE, Checked, forget_fit, one_of
 from structkern.samples.collection import as_collection, count, is_frame, take
-from structkern.samples.vectors import check_finite
+from structkern.samples.vectors import as_rows, check_finite
 
 #: A kernel, ``"precomputed"``, a function of two collections, or ``None`` for one that suits the data.
 KernelLike: TypeAlias = Any
@@ -75,7 +75,9 @@ class KernelEstimator(Checked, BaseEstimator):
                 validate_data(self, X, reset=learn, skip_check_array=True)
             return Called(self.kernel_, X)
         if self.kernel_._kind == "vector":
-            X = validate_data(self, X, reset=learn, dtype=np.float64, ensure_all_finite=False, accept_sparse=False)
+            X = validate_data(self, as_rows(X), reset=learn, dtype=np.float64, ensure_all_finite=False)
+        elif self.kernel_._kind == "category" and is_frame(X):
+            validate_data(self, X, reset=learn, skip_check_array=True)
         return self.kernel_._encode(X, learn)
 
     def _encode_precomputed(self, X: Samples, learn: bool) -> Precomputed:

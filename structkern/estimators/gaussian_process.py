@@ -62,5 +62,5 @@ def as_gp_kernel(kernel: Kernel) -> GaussianProcessKernel:
     """
     KERNEL.check("as_gp_kernel's kernel", kernel)
     kernel._check_parameters()
-    kernel._check_definite("A Gaussian process")
+    kernel._check_definite("a Gaussian process")
     return GaussianProcessKernel(kernel)

@@ -1,5 +1,6 @@
 """Checks on targets and sample weights."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,13 @@ def _present(y: Any, n: int, name: str) -> Array:
                 f"{name} holds NaN, infinity or a missing value at position {np.argwhere(bad)[0, 0]}. "
                 "Remove that sample or fill the value in."
             )
+    if values.dtype == object and values.ndim == 1:
+        is_text = [isinstance(value, str) for value in values]
+        if any(is_text) and not all(is_text):
+            odd = is_text.index(not is_text[0])
+            raise InputError(f"{name} mixes text and numbers: {values[0]!r}, and {values[odd]!r} at position {odd}.")
+        if all(isinstance(value, Real | np.bool_) for value in values):
+            return np.asarray(values.tolist())
     return np.asarray(y)
 
 

@@ -12,20 +12,16 @@ from structkern.arrays import Floats
 from structkern.extras import require
 from structkern.inspection.page import Markup, colour, faint, picture, tag, tint
 from structkern.samples.collection import is_networkx
-from structkern.samples.molecules import parse_smiles
+from structkern.samples.molecules import as_molecule
 
 #: Beyond this many atoms or nodes, a drawing is slow to lay out and too dense to read.
 MAX_DRAWN = 300
 
 
-def _molecule(sample: Any) -> Any:
-    return parse_smiles(sample) if isinstance(sample, str) else sample
-
-
 def draw_molecule(sample: Any, strengths: Floats | None, width: int, height: int) -> Markup:
     chem = require("rdkit.Chem", extra="chem", purpose="Drawing molecules")
     draw = require("rdkit.Chem.Draw.rdMolDraw2D", extra="chem", purpose="Drawing molecules")
-    molecule = chem.Mol(_molecule(sample))
+    molecule = chem.Mol(as_molecule(sample))
     if not 0 < molecule.GetNumAtoms() <= MAX_DRAWN:
         return faint(f"A molecule of {molecule.GetNumAtoms():,} atoms, not drawn.")
     molecule.RemoveAllConformers()
@@ -50,7 +46,7 @@ def draw_molecule(sample: Any, strengths: Floats | None, width: int, height: int
 def fragment_smiles(sample: Any, atoms: Sequence[int]) -> str | None:
     """If the atoms hang together."""
     chem = require("rdkit.Chem", extra="chem", purpose="Drawing molecules")
-    smiles = chem.MolFragmentToSmiles(_molecule(sample), list(atoms), isomericSmiles=False)
+    smiles = chem.MolFragmentToSmiles(as_molecule(sample), list(atoms), isomericSmiles=False)
     return None if "." in smiles else smiles
 
 

@@ -16,7 +16,7 @@ from structkern.engine.encoding import Encoding, check_no_overflow
 from structkern.engine.memory import check_available
 from structkern.errors import InputError
 from structkern.parameters import Checked, forget_fit, instance
-from structkern.samples.collection import as_collection, count, take
+from structkern.samples.collection import as_collection, count, is_frame, take
 
 
 class Kernel(Checked, TransformerMixin, BaseEstimator, ABC):
@@ -77,13 +77,20 @@ class Kernel(Checked, TransformerMixin, BaseEstimator, ABC):
         check_no_overflow(encoding)
         return encoding
 
+    def _check_columns(self, X: Samples, Y: Samples) -> None:
+        """Rows are compared place by place, so two tables must have the same columns in the same order."""
+        if self._kind in ("vector", "category") and is_frame(X) and is_frame(Y) and not X.columns.equals(Y.columns):
+            raise InputError(f"X has the columns {list(X.columns)}, but must have {list(Y.columns)}, in that order.")
+
     def __call__(self, X: Samples, Y: Samples = None) -> Floats:
         """The Gram, of shape ``(len(X), len(Y))``. Without ``Y``, that of ``X`` with itself, bitwise symmetric."""
         symmetric = Y is None or Y is X
         X = as_collection(X)
         Y = X if symmetric else as_collection(Y)
         check_available(count(X), count(Y))
-        return tiles.matrix(self._encode(X), None if symmetric else self._encode(Y))
+        queries = self._encode(X)
+        self._check_columns(X, Y)
+        return tiles.matrix(queries, None if symmetric else self._encode(Y))
 
     def diag(self, X: Samples) -> Floats:
         """k(x, x) for each sample."""
@@ -104,6 +111,7 @@ class Kernel(Checked, TransformerMixin, BaseEstimator, ABC):
         """The Gram of ``X`` against the samples given to ``fit``."""
         if not hasattr(self, "basis_"):
             raise NotFittedError(f"This {type(self).__name__} has no training samples yet: call fit(X) first.")
+        self._check_columns(X, self.basis_)
         return tiles.matrix(self._encode(X), self._basis)
 
     def fit_transform(self, X: Samples, y: Any = None) -> Floats:

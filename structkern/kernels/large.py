@@ -60,6 +60,7 @@ def gram(
         check_available(count(X), count(Y), dtype.itemsize)
     path = None if out is None else check_destination(Path(out))
     queries = kernel._encode(X)
+    kernel._check_columns(X, Y)
     tiling = Tiling.local(queries, queries if symmetric else kernel._encode(Y))
     if path is None:
         return in_memory(tiling, dtype)

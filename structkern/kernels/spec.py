@@ -1,4 +1,4 @@
-"""A kernel as text, in constructor syntax: for the command line, model files and resuming.
+"""A kernel as text, in constructor syntax: for the command line and for model files.
 
 ``to_spec`` is complete, unlike ``repr``. ``parse_spec`` walks Python's syntax tree and runs none of it.
 """

@@ -69,13 +69,20 @@ def _read_smiles(smiles: str) -> _Molecule:
     return _read(parse_smiles(smiles))
 
 
+def as_molecule(sample: Any) -> Any:
+    """The RDKit molecule whose atoms are the nodes. Its hydrogens are folded away, as parsing SMILES does."""
+    if isinstance(sample, str):
+        return parse_smiles(sample)
+    return sample if sample.GetNumAtoms() == sample.GetNumHeavyAtoms() else _chem().RemoveHs(sample)
+
+
 def read_molecule(sample: Any) -> _Molecule:
     """Atoms and bonds of a SMILES string or RDKit molecule; errors are as in ``parse_smiles``."""
     if isinstance(sample, str):
         return _read_smiles(sample)
     try:
-        return _read(sample)
-    except RuntimeError:
+        return _read(as_molecule(sample))
+    except (RuntimeError, _chem().MolSanitizeException):
         raise InputError("is a molecule that has not been sanitised; call Chem.SanitizeMol on it.") from None
 
 

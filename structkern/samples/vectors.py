@@ -6,12 +6,19 @@ from sklearn.utils import check_array
 
 from structkern.arrays import Floats, Samples
 from structkern.errors import InputError, SampleError
-from structkern.samples.collection import as_collection
+from structkern.samples.collection import as_collection, as_list
+
+
+def as_rows(X: Samples) -> Samples:
+    """A Series or object array whose items are rows, as a list that NumPy can stack."""
+    X = as_collection(X)
+    boxed = isinstance(X, list) or (isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object)
+    return as_list(X) if boxed else X
 
 
 def pack_vectors(X: Samples) -> Floats:
     """A private copy, so that a fitted model does not change when the caller's array does."""
-    X = as_collection(X)
+    X = as_rows(X)
     if scipy.sparse.issparse(X):
         raise InputError("Vector kernels read dense rows, not sparse ones; pass X.toarray().")
     points = check_array(X, dtype=np.float64, order="C", copy=True, ensure_all_finite=False, ensure_min_samples=0)

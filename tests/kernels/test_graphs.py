@@ -108,6 +108,16 @@ def test_each_walk_algorithm_equals_the_oracle(steps, series, limits, has_labels
     )
 
 
+def test_a_sparse_graph_against_a_dense_one_keeps_every_term():
+    edge, clique = [nx.path_graph(2)], [nx.complete_graph(21)]
+    kernel, expected = RandomWalk(60, decay=0.1, normalize=False), 42 * (2.0**61 - 1)
+    close([kernel(edge, clique), kernel(clique, edge)], expected)
+
+
+def test_hydrogens_given_as_atoms_are_counted_in_the_labels():
+    close(WeisfeilerLehman()([Chem.AddHs(Chem.MolFromSmiles("CCO")), "[H]OCC", "CCO"]), 1)
+
+
 def test_graphs_of_one_label_each_meet_only_if_it_is_the_same():
     carbon, oxygen = (labelled(nx.path_graph(3), letter * 3) for letter in "CO")
     assert RandomWalk(None)([carbon], [oxygen])[0, 0] == 0

@@ -2,12 +2,24 @@ import math
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, pdist
 from sklearn.exceptions import NotFittedError
 
-from structkern import Categorical, Gaussian, Linear, Matern, Polynomial, Spectrum, Subsequence, Tricube, Uniform
+from structkern import (
+    Categorical,
+    Gaussian,
+    KernelSVC,
+    Linear,
+    Matern,
+    Polynomial,
+    Spectrum,
+    Subsequence,
+    Tricube,
+    Uniform,
+)
 from structkern.engine import distances
 from tests import generators as make
 
@@ -88,6 +100,25 @@ def test_bad_input_is_named(kernel, X, message):
 def test_widths_must_agree(kind):
     with pytest.raises(ValueError, match=r"3 columns.*have 2"):
         kind()([[1, 2, 3]], [[1, 2]])
+
+
+def test_rows_may_be_the_items_of_a_series():
+    X = make.points(4)
+    assert_array_equal(Gaussian()(pd.Series(list(X), index=[3, 1, 2, 0])), Gaussian()(X))
+    with pytest.raises(ValueError, match="Sample 1 is missing"):
+        Gaussian()([[0.0], None])
+
+
+@pytest.mark.parametrize("kind", [Gaussian, Categorical])
+def test_columns_in_another_order_are_refused(kind):
+    frame = pd.DataFrame({"a": [1, 2], "b": [3, 4]})
+    for compare in (
+        kind().fit(frame).transform,
+        partial(kind(), Y=frame),
+        KernelSVC(kind()).fit(frame, [0, 1]).predict,
+    ):
+        with pytest.raises(ValueError, match="order"):
+            compare(frame[["b", "a"]])
 
 
 def test_a_fit_keeps_its_own_copy():

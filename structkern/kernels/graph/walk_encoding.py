@@ -59,20 +59,23 @@ class Walks(Encoding):
     def _unlabelled_with(self, other: Self) -> bool:
         return all(len(ours | theirs) <= 1 for ours, theirs in zip(self._labels, other._labels, strict=True))
 
-    @cached_property
-    def _totals(self) -> Floats | None:
+    def _count_walks(self, at_least: int) -> Floats | None:
         """Without labels any two walks of one length match, so a graph is its count of walks of each length."""
         adjacency, owners = self.graphs.adjacency(), owners_of(self.graphs.node_offsets)
         walks = np.ones(len(owners))
         totals = [np.bincount(owners, walks, len(self))]
         for factor in self._step_factors():
+            if len(totals) >= at_least and not NEGLIGIBLE < walks.max(initial=0) < np.inf:
+                break
             if len(totals) > MAX_TERMS:
                 return None
-            if not NEGLIGIBLE < walks.max(initial=0) < np.inf:
-                break
             walks = factor * (adjacency @ walks)
             totals.append(np.bincount(owners, walks, len(self)))
         return np.column_stack(totals).astype(np.float64)
+
+    @cached_property
+    def _totals(self) -> Floats | None:
+        return self._count_walks(1)
 
     @cached_property
     def _features(self) -> Features | None:
@@ -105,8 +108,14 @@ class Walks(Encoding):
 
     def _explicit(self, training: Self) -> tuple[Encoding, Encoding] | None:
         if self._unlabelled_with(training) and self._totals is not None and training._totals is not None:
-            terms = min(self._totals.shape[1], training._totals.shape[1])
-            return Dense(self._totals[:, :terms]), Dense(training._totals[:, :terms])
+            # One side's counts may still grow where the other's have died away, so both go as far.
+            terms = max(self._totals.shape[1], training._totals.shape[1])
+            ours, theirs = (
+                totals if totals.shape[1] == terms else side._count_walks(terms)
+                for side, totals in ((self, self._totals), (training, training._totals))
+            )
+            if ours is not None and theirs is not None:
+                return Dense(ours[:, :terms]), Dense(theirs[:, :terms])
         if training._features is not None and self._features is not None:
             return self._features, training._features
         return None
