@@ -1,5 +1,6 @@
 """Checks on targets and sample weights."""
 
+import math
 from numbers import Real
 from typing import Any
 
@@ -13,6 +14,10 @@ from structkern.errors import InputError
 from structkern.samples.collection import is_missing
 
 
+def _is_unusable(value: Any) -> bool:
+    return is_missing(value) or (isinstance(value, float) and math.isinf(value))
+
+
 def _present(y: Any, n: int, name: str) -> Array:
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
@@ -22,7 +27,7 @@ def _present(y: Any, n: int, name: str) -> Array:
         given = len(values) if values.ndim else 1
         raise InputError(f"X and {name} have inconsistent numbers of samples: {n} and {given}.")
     if values.dtype.kind in "Of":
-        bad = ~np.isfinite(values) if values.dtype.kind == "f" else np.vectorize(is_missing, otypes=[bool])(values)
+        bad = ~np.isfinite(values) if values.dtype.kind == "f" else np.vectorize(_is_unusable, otypes=[bool])(values)
         if bad.any():
             raise InputError(
                 f"{name} holds NaN, infinity or a missing value at position {np.argwhere(bad)[0, 0]}. "

@@ -17,7 +17,7 @@ from structkern.errors import InputError
 from structkern.extras import require
 from structkern.samples.collection import Collection
 from structkern.samples.graph_table import Column, GraphTable
-from structkern.samples.molecules import read_molecule
+from structkern.samples.molecules import as_molecule, read_molecule
 from structkern.samples.ragged import offsets_of, owners_of
 
 
@@ -70,6 +70,7 @@ def build_graph(
 
 def flatten_molecule(molecule: Any) -> dict[str, Any]:
     """RDKit's binary form is a pickle, and SMILES would renumber the atoms."""
+    molecule = as_molecule(molecule)
     original = read_molecule(molecule)
     atoms = [
         [a.GetAtomicNum(), a.GetSymbol(), a.GetFormalCharge(), a.GetTotalNumHs(), a.GetIsAromatic()]

@@ -51,10 +51,14 @@ class Composite(Kernel):
         flat = []
         for kernel, number in terms:
             cls._number_rule.check(f"Each of a {cls.__name__}'s {cls._numbers_name}", number)
-            opened = zip(kernel._children, kernel._numbers, strict=True) if isinstance(kernel, cls) else [(kernel, 1)]
+            opened = (
+                zip(kernel._fitted_children(), kernel._numbers, strict=True)
+                if isinstance(kernel, cls)
+                else [(kernel, 1)]
+            )
             flat += [(part, number * own) for part, own in opened]
         # Copies, so that set_params on one part changes neither another part nor the caller's kernel.
-        kernels = [copy(part) if hasattr(part, "basis_") else clone(part) for part, _ in flat]
+        kernels = [copy(part) if any(name.endswith("_") for name in vars(part)) else clone(part) for part, _ in flat]
         names = part_names(kernels)
         numbers = {name: number for name, (_, number) in zip(names, flat, strict=True) if number != 1}
         return cls(list(zip(names, kernels, strict=True)), **{cls._numbers_name: numbers or None})

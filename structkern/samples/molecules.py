@@ -73,7 +73,8 @@ def as_molecule(sample: Any) -> Any:
     """The RDKit molecule whose atoms are the nodes. Its hydrogens are folded away, as parsing SMILES does."""
     if isinstance(sample, str):
         return parse_smiles(sample)
-    return sample if sample.GetNumAtoms() == sample.GetNumHeavyAtoms() else _chem().RemoveHs(sample)
+    with _chem().rdBase.BlockLogs():
+        return sample if sample.GetNumAtoms() == sample.GetNumHeavyAtoms() else _chem().RemoveHs(sample)
 
 
 def read_molecule(sample: Any) -> _Molecule:

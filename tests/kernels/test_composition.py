@@ -51,6 +51,11 @@ def test_parts_learn_on_clones():
         part(TEXTS)
 
 
+def test_operators_keep_what_was_learned():
+    kernel = (Spectrum(2, weighting="tfidf") + Spectrum(1)).fit(TEXTS)
+    assert_allclose((2 * kernel)(TEXTS), 2 * kernel(TEXTS))
+
+
 def test_normalising_by_the_mean():
     raw = Spectrum(2, normalize=False)
     expected = raw(["abcabc"], TEXTS) / raw.diag(TEXTS).mean()
