@@ -1,7 +1,7 @@
 """Estimators that choose their own kernel, model and regularisation."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -81,10 +81,13 @@ class AutoKernel(Checked, BaseEstimator):
         if len(rows) == 0:
             raise InputError("Cannot fit on 0 samples.")
         targets, judge = self._read_targets(y, sample_weights(weights, len(rows)))
-        names = suitable_models(targets, self.n_landmarks is not None) if self.model == "auto" else [self.model]
-        models = [MODELS[name] for name in names]
+        X, names = take(grams.X, rows), [self.model]
         with positions_in(rows):
-            kernels = [models[0].adapt(kernel) for kernel in self._kernels(take(grams.X, rows), targets.weights)]
+            kernels = self._kernels(X, targets.weights)
+            if self.model == "auto":
+                names = suitable_models(kernels, X, targets, landmarks=self.n_landmarks is not None)
+        models = [MODELS[name] for name in names]
+        kernels = [models[0].adapt(kernel) for kernel in kernels]
 
         self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         splits = tuning_splits(self.cv, targets.values, groups, targets.classes is not None, self._seed)
@@ -98,10 +101,10 @@ class AutoKernel(Checked, BaseEstimator):
         self._keep(trials[0])
         return trials[0], targets
 
-    def _kernels(self, X: Samples, weights: Floats) -> Iterable[Kernel]:
+    def _kernels(self, X: Samples, weights: Floats) -> list[Kernel]:
         if self.kernel is None:
             return candidate_kernels(X, weights)
-        kernels = [self.kernel] if isinstance(self.kernel, Kernel) else self.kernel
+        kernels = [self.kernel] if isinstance(self.kernel, Kernel) else list(self.kernel)
         for kernel in kernels:
             kernel._check_parameters()
         return kernels
@@ -111,6 +114,8 @@ class AutoKernel(Checked, BaseEstimator):
         estimator = winner.model.build(kernel, winner.value, targets, **sizing)
         y = targets.values if targets.classes is None else targets.classes[targets.values]
         self.best_estimator_ = estimator.fit(X, y, sample_weight=targets.weights)
+        if winner.verdict.threshold:
+            estimator.intercept_ = estimator.intercept_ - winner.verdict.threshold
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

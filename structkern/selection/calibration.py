@@ -3,14 +3,28 @@
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_softmax, softmax
+from sklearn.linear_model import LogisticRegression
 
 from structkern.arrays import Floats, Ints
 
 _COLDEST, _HOTTEST = 1e-3, 1e3
+#: Decision values that vary less than this may show nothing but the solver's tolerance.
+_NOISE = 0.02
 
 
 def probabilities(outputs: Floats, temperature: float) -> Floats:
     return softmax(outputs / temperature, axis=1)
+
+
+def even_odds(decisions: Floats, codes: Ints, weights: Floats) -> float:
+    """The decision value at which two classes are equally likely; 0 where the values tell nothing."""
+    centre = np.average(decisions, weights=weights)
+    spread = np.sqrt(np.average((decisions - centre) ** 2, weights=weights))
+    if spread < _NOISE or np.ptp(codes) == 0:
+        return 0.0
+    line = LogisticRegression(C=10).fit((decisions[:, None] - centre) / spread, codes, weights / weights.mean())
+    slope, intercept = line.coef_.item(), line.intercept_.item()
+    return float(centre - spread * intercept / slope) if slope > 0.05 else 0.0
 
 
 def calibrate(outputs: Floats, codes: Ints, weights: Floats) -> tuple[float, float]:

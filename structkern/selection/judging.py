@@ -9,7 +9,7 @@ from sklearn.metrics import get_scorer
 from structkern.arrays import Array, Floats
 from structkern.errors import InputError
 from structkern.estimators.ridge_targets import RidgeScores, RidgeValues
-from structkern.selection.calibration import calibrate, probabilities
+from structkern.selection.calibration import calibrate, even_odds, probabilities
 from structkern.selection.models import Targets
 
 #: Scorers that would take the codes of classes for numbers, and not complain.
@@ -22,6 +22,8 @@ class Verdict(NamedTuple):
     loss: float
     #: What calibrates a classifier's outputs.
     temperature: float = 1.0
+    #: The decision value that should part two classes.
+    threshold: float = 0.0
 
 
 class _Calibrated(RidgeScores):
@@ -46,8 +48,7 @@ def decision_values(outputs: Floats) -> Floats:
 def default_scoring(targets: Targets, balanced: bool) -> str:
     if targets.classes is None:
         return "neg_root_mean_squared_error"
-    totals = np.bincount(targets.values, targets.weights)
-    if len(totals) == 2 and totals.min() < 0.1 * totals.sum():
+    if targets.has_rare_class:
         return "roc_auc"
     return "balanced_accuracy" if balanced else "accuracy"
 
@@ -63,18 +64,23 @@ class Judge:
     def name(self) -> str:
         return self.scoring if isinstance(self.scoring, str) else getattr(self.scoring, "__name__", repr(self.scoring))
 
-    def __call__(self, outputs: Floats, targets: Targets) -> Verdict:
+    def __call__(self, outputs: Floats, targets: Targets, has_intercept: bool) -> Verdict:
         if targets.classes is None:
             error = targets.mean((outputs - targets.values) ** 2) ** 0.5
             return Verdict(self._score(RidgeValues(), outputs[:, None], targets.values, targets.weights), error)
         if isinstance(self.scoring, str) and self.scoring.startswith(_OF_NUMBERS):
             raise InputError(f"The scoring {self.name!r} does not suit these targets, which are classes.")
+        threshold = 0.0
+        if has_intercept and len(targets.classes) == 2 and self.scoring in ("roc_auc", "average_precision"):
+            # These scores are blind to the threshold, and favour models that never predict a rare class.
+            threshold = even_odds(decision_values(outputs), targets.values, targets.weights)
+            outputs = outputs - [0, threshold]
         temperature, loss = calibrate(outputs, targets.values, targets.weights)
         # Named scorers take the label 1 for the positive class, whatever the classes are called.
         classes = np.arange(len(targets.classes)) if isinstance(self.scoring, str) else targets.classes
         weights = targets.weights / (1 if self.class_factors is None else self.class_factors[targets.values])
         score = self._score(_Calibrated(classes, temperature), outputs, classes[targets.values], weights)
-        return Verdict(score, loss, temperature)
+        return Verdict(score, loss, temperature, threshold)
 
     def _score(self, model: Any, outputs: Floats, y: Array, weights: Floats) -> float:
         weighted = {} if np.allclose(weights / weights[0], 1) else {"sample_weight": weights}

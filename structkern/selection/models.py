@@ -1,6 +1,7 @@
 """The models that a search can pair with a kernel. Each has one parameter, tuned along a geometric ladder."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -37,6 +38,12 @@ class Targets:
 
     def mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.weights))
+
+    @property
+    def has_rare_class(self) -> bool:
+        """Whether one of two classes is under a tenth of the data."""
+        totals = np.bincount(self.values, self.weights)
+        return bool(len(totals) == 2 and totals.min() < 0.1 * totals.sum())
 
     @property
     def deviation(self) -> float:
@@ -110,14 +117,16 @@ class LocalAverage(Model):
 MODELS = {model.name: model for model in (SupportVectors(), Ridge(), LocalAverage())}
 
 
-def suitable_models(targets: Targets, landmarks: bool) -> list[str]:
-    """The cheaper comes first, as it screens the kernels."""
+def suitable_models(kernels: Sequence[Kernel], X: Samples, targets: Targets, landmarks: bool) -> list[str]:
+    """The first screens the kernels, and the other has to beat it."""
     if targets.classes is None or landmarks:
         return ["ridge"]  # which alone gives deviations, and alone streams its landmark features
     if not fits_budget(len(targets.values)):
-        return ["svm"]  # which needs only some rows of the Gram, where ridge may need all of them at each step
-    # An SVM solves a problem for each class, and ridge one for all.
-    return ["svm", "ridge"] if len(targets.classes) <= 10 else ["ridge", "svm"]
+        glance = take(X, slice(2))
+        if any(clone(kernel)._encode(glance, learn=True).features() is None for kernel in kernels):
+            return ["svm"]  # which needs only some rows of the Gram, where ridge needs all of them at each step
+    # An SVM solves a problem for each class, and barely ranks the samples of a class that it gives up on.
+    return ["ridge", "svm"] if len(targets.classes) > 10 or targets.has_rare_class else ["svm", "ridge"]
 
 
 def class_outputs(classifier: Any, X: Samples) -> Floats:

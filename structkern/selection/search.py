@@ -128,7 +128,8 @@ class Round:
         # A step too far may not converge. It then scores badly, which is all that needs saying.
         with warnings.catch_warnings(action="ignore"):
             outputs = np.concatenate(run_tasks(fold, self.splits, cost=50 * n * n, label="Folds"))
-            return self.judge(outputs, self.targets.take(np.concatenate([test for _, test in self.splits])))
+            scored = self.targets.take(np.concatenate([test for _, test in self.splits]))
+            return self.judge(outputs, scored, has_intercept=not isinstance(model, LocalAverage))
 
     def entry(self, trial: Trial) -> Entry:
         estimator = trial.model.build(trial.kernel, trial.value, self.targets)
@@ -158,7 +159,7 @@ def _screen(screening: Round, kernels: Sequence[Kernel], models: Sequence[Model]
         best, *_ = kept = [*_ranked(trials)[:FINALISTS], trials[0]]
         for model in models[1:]:
             trials.append(rival := screening.climb(best.kernel, model, model.first_step, stride=2))
-            # The later models cost more, and a small sample's score is noisy, so the loss must agree.
+            # A finalist is costly, and a small sample's score is noisy, so the loss must agree.
             if rival.rank > best.rank and rival.verdict.loss <= best.verdict.loss:
                 kept.append(rival)
             advance()

@@ -25,6 +25,7 @@ from structkern.kernels.spec import parse_spec, to_spec
 from structkern.samples.collection import Collection
 from structkern.selection import auto, search
 from structkern.selection.candidates import candidate_kernels
+from structkern.selection.models import SupportVectors
 from tests.selection.samples import messages, noisy_classes, noisy_curve
 
 
@@ -165,8 +166,9 @@ def test_a_flat_error_does_not_lead_to_an_alpha_that_spoils_deviations():
     random = np.random.default_rng(0)
     X = random.normal(size=(100, 30))
     X = np.vstack([X, X[:5]])
-    y = X[:, 0] + 0.3 * random.normal(size=105)
-    model = AutoKernelRegressor(kernel=Gaussian(8.0)).fit(X, y, groups=X[:, 0])
+    y = X[:, 0] + 0.1 * random.normal(size=105)
+    model = AutoKernelRegressor(kernel=Gaussian(5.0)).fit(X, y, groups=X[:, 0])
+    assert model.best_estimator_.alpha > 1e-4
     assert model.predict(random.normal(size=(50, 30)), return_std=True)[1].mean() < 2 * model.cv_rmse_
 
 
@@ -193,6 +195,43 @@ def test_a_rare_class_is_tuned_by_auc_and_found_when_balanced():
     )
     assert plain.leaderboard_[0]["scoring"] == "roc_auc"
     assert recall_score(y, balanced.predict(X)) > 0.2 + recall_score(y, plain.predict(X))
+
+
+def test_an_svm_that_gives_up_on_a_rare_class_answers_with_its_share():
+    X, y = noisy_classes(900, shift=-4)
+    fitted = AutoKernelClassifier(3, kernel=Linear(), model="svm").fit(X, y)
+    assert fitted.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.03)
+
+
+def test_ridge_can_win_from_the_svm(monkeypatch):
+    monkeypatch.setattr(search, "SCREENING_SIZE", 100)
+    monkeypatch.setattr(SupportVectors, "steps", range(-12, -11))
+    monkeypatch.setattr(SupportVectors, "first_step", -12)
+    board = AutoKernelClassifier(2, kernel=Linear()).fit(*noisy_classes(200, shift=-1)).leaderboard_
+    assert [(entry["model"], entry["n_samples"]) for entry in board] == [("ridge", 200), ("svm", 200)]
+
+
+def test_a_score_sees_sample_weights_but_not_class_weights():
+    X, y = noisy_classes(60, shift=-1)
+    weights = 1.0 + np.arange(60) % 4
+
+    def weighted_share(_model, _X, y, sample_weight=None):
+        return np.average(y, weights=sample_weight)
+
+    model = AutoKernelClassifier(2, kernel=Linear(), scoring=weighted_share, class_weight={1: 9})
+    assert model.fit(X, y, sample_weight=weights).best_score_ == pytest.approx(np.average(y, weights=weights))
+
+
+def test_a_class_missing_from_a_training_fold_is_not_predicted_there():
+    texts, labels = messages(29)
+    assert AutoKernelClassifier(3, kernel=Spectrum()).fit([*texts, "zzz"], [*labels, "odd"]).best_score_ == 29 / 30
+
+
+def test_a_rare_class_gets_probabilities_that_tell_samples_apart():
+    fitted = AutoKernelClassifier(3, kernel=Linear()).fit(*noisy_classes(900, shift=-4))
+    X = np.array([[-1.0, 0], [1, 0], [3, 0]])
+    np.testing.assert_allclose(fitted.predict_proba(X)[:, 1], 1 / (1 + np.exp(4 - 2 * X[:, 0])), atol=0.15)
+    assert fitted.predict(X).tolist() == fitted.best_estimator_.predict(X).tolist() == [0, 0, 1]
 
 
 def test_scorers_of_every_sort():
