@@ -76,7 +76,7 @@ def test_columns_are_matched_by_name_or_else_by_order(tmp_path):
     assert like(tmp_path, training, "new.csv", "V,w,U\n6,0,5\n").dataset.X.tolist() == [[5, 6]]
     assert like(tmp_path, training, "new.csv", "5,6\n").dataset.X.tolist() == [[5, 6]]
     assert like(tmp_path, "a,1,2\nb,3,4\na,0,0\n", "new.csv", "5,6\n", y=0).dataset.X.tolist() == [[5, 6]]
-    with pytest.raises(ValueError, match="had the columns 'v'"):
+    with pytest.raises(ValueError, match="lacks the training data's 'v'"):
         like(tmp_path, training, "new.csv", "u,w\n5,6\n")
 
 

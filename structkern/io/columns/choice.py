@@ -12,6 +12,7 @@ from structkern.io.sheet import Sheet, folded, listed, option_name
 
 _STRUCTURED = ("molecule", "sequence", "tree")
 _STRINGS = (*_STRUCTURED, "text")
+_CAMEL_ID = re.compile(r"[a-z](Id|ID)$")
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Chooser:
 
     def _is_id(self, name: str) -> bool:
         if self.sheet.named:
-            return self.kinds[name] not in _STRUCTURED and bool(_called(ID_NAMES, [name]))
+            return self.kinds[name] not in _STRUCTURED and bool(_called(ID_NAMES, [name]) or _CAMEL_ID.search(name))
         # Without names, a first column that counts the rows is an id, unless it is the x of a curve.
         if name != self.free[0] or [self.kinds[other] for other in self.free] == ["vector"] * 2:
             return False
@@ -135,8 +136,8 @@ class Chooser:
                 if len(names) == len(like.x):
                     return names
         raise InputError(
-            f"The training data had the columns {listed(n for n in like.x if self.sheet.find(n) is None)}, but this "
-            f"file has {listed(self.sheet.columns)}. Name its sample columns, in order, with {option_name('x')}."
+            f"This file lacks the training data's {listed(n for n in like.x if self.sheet.find(n) is None)}; it "
+            f"has {listed(self.sheet.columns)}. Name its sample columns, in order, with {option_name('x')}."
         )
 
     def _target(self, beside_samples: bool, like: Layout | None) -> str | None:

@@ -20,6 +20,8 @@ def sheet_of_grid(grid: dict[int, Row], hints: Hints) -> Sheet:
     rows = [grid[number] for number in numbers]
     if not rows:
         return Sheet({}, [])
+    if _lacks_index_name(rows, hints):
+        rows[0] = ["", *rows[0]]
     check_cells(1, len(rows[0]))
     place = _header_place(rows, hints)
     header = [] if place is None else rows[place]
@@ -39,6 +41,18 @@ def sheet_of_grid(grid: dict[int, Row], hints: Hints) -> Sheet:
         stray = not (header and header[position].strip()) and 10 * _filled(cells) < len(cells)
         columns[name] = [""] * len(cells) if stray else cells
     return Sheet(columns, numbers, faults, named=bool(header))
+
+
+def _lacks_index_name(rows: list[Row], hints: Hints) -> bool:
+    """R writes row names in a first column that has no cell in the header."""
+    header, *body = rows
+    wider = len(header) > 1 and len(body) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for row in body)
+    distinct = wider and len({row[0] for row in body}) == len(body)
+    return (
+        distinct
+        and _is_header(["", *header], body[:1000], hints, beyond_doubt=True)
+        and not is_name(body[0][-1], hints)
+    )
 
 
 def _commonest(counts: list[int]) -> int:
@@ -76,8 +90,10 @@ def _header_place(rows: list[Row], hints: Hints) -> int | None:
         return 0 if _is_sole_name(rows[0][0], [row[0] for row in body[1:]], hints) else None
     # A header may leave the first column, an index, without a name.
     wide = [i for i, row in enumerate(top) if _filled(row) + (not row[0].strip()) >= max(min(width, 2), 0.6 * width)]
-    named = [i for i in wide if any(is_name(cell, hints) for cell in top[i])]
-    for place in dict.fromkeys(named[:1] + wide[:1]):
+    names = {i: sum(is_name(cell, hints) for cell in top[i]) for i in wide}
+    named = [i for i in wide if names[i]]
+    likeliest = sorted(named, key=lambda i: (top[i][0].startswith("#"), -names[i]))
+    for place in dict.fromkeys(likeliest[:1] + named[:1] + wide[:1]):
         below = [row for row in rows[place + 1 :: len(rows) // 1000 + 1] if row != rows[place]]
         if _is_header(rows[place], below, hints, beyond_doubt=place != wide[0]):
             return place

@@ -25,7 +25,7 @@ def read_delimited(source: Source, hints: Hints) -> Sheet:
         raise InputError(f"This is not a text file, or it is UTF-16 and needs {option_name('encoding')} utf-16-le.")
     check_cells(text.count("\n"), 1)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    lines = io.StringIO(text).readlines()
+    lines = [line.removeprefix("\ufeff") for line in io.StringIO(text)]  # Joined files keep their byte-order marks.
     if re.fullmatch(r"sep=.\s*", lines[0] if lines else ""):  # A note to Excel.
         lines[0] = "\n"
     trial = list(islice(filter(str.strip, lines), _TRIAL_LINES))
@@ -33,7 +33,8 @@ def read_delimited(source: Source, hints: Hints) -> Sheet:
         check_cells(text.count(separator), 1)
         grid = _split(lines, separator)
     elif not hints.expects_text and _is_spaced_table(trial):
-        grid = {number: line.split() for number, line in enumerate(lines, 1)}
+        # NumPy writes its header as a comment.
+        grid = {number: line.removeprefix("# ").split() for number, line in enumerate(lines, 1)}
     else:
         grid = _split_quoted(lines, _NO_SEPARATOR) if source.suffix == ".csv" else _split_bare(lines, "\n")
     return sheet_of_grid(grid, hints)
