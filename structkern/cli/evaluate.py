@@ -14,7 +14,7 @@ from structkern.errors import InputError
 if TYPE_CHECKING:
     from structkern.cli.learning import Training
     from structkern.io.dataset import Reading
-    from structkern.selection.auto import AutoKernel
+    from structkern.selection.auto_base import AutoKernel
     from structkern.selection.result import Evaluation
 
 Split = StrEnum("Split", ["random", "scaffold"])

@@ -10,11 +10,22 @@ from structkern.cli.console import note
 from structkern.errors import InputError, SampleError
 from structkern.io.dataset import Layout, Reading
 from structkern.io.model_file import read_model, write_model
+from structkern.io.model_objects import columns_read
 from structkern.io.read import read_file
+from structkern.kernels.base import Kernel
 from structkern.samples.collection import Collection
 
 #: How many columns, or skipped rows, a message lists.
 _LISTED = 20
+#: The kinds of data that each kind of kernel can read.
+_READS = {
+    "string": ("text", "sequence", "molecule", "tree"),
+    "graph": ("graph", "molecule", "text"),
+    "tree": ("tree", "text"),
+    "vector": ("vector",),
+    "category": ("vector", "table", "text"),
+    "table": ("table", "vector"),
+}
 
 
 def columns_of(layout: Layout) -> str:
@@ -36,6 +47,28 @@ def read(
             note(f"  Row {row} {reason}")
         if rest := dataset.skipped[_LISTED:]:
             note(f"  Also rows {', '.join(str(row) for row, _ in rest[:200])}{', ...' * (len(rest) > 200)}")
+    return reading
+
+
+def read_for_kernel(
+    kernel: Kernel | None,
+    path: Path,
+    x: list[str] | None,
+    y: str | None,
+    kind: str | None,
+    encoding: str | None,
+    **options: Any,
+) -> Reading:
+    """``read``, for a kernel that the user may have given. One that names its columns says what the samples are."""
+    if kernel is not None and kernel._kind == "table":
+        kind, named = kind or "table", list(dict.fromkeys(columns_read(kernel)))
+        x = x or (named if all(isinstance(name, str) for name in named) else None)
+    reading = read(path, x, y, kind, encoding, **options)
+    if kernel is not None and reading.dataset.kind not in _READS[kernel._kind]:
+        raise InputError(
+            f"This kernel reads {kernel._kind} samples, but {path} holds {reading.dataset.kind} samples. Leave out "
+            "--kernel to have one chosen, give --x or --kind, or put a kernel on a column with .on('name')."
+        )
     return reading
 
 

@@ -1,12 +1,17 @@
 """``structkern gram``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from structkern.cli import options
 from structkern.cli.console import note
+from structkern.errors import InputError
+
+if TYPE_CHECKING:
+    from structkern.io.dataset import Reading
+    from structkern.kernels.base import Kernel
 
 
 def gram(
@@ -32,7 +37,7 @@ def gram(
 
     If the run is interrupted, the same command resumes it.
     """
-    from structkern.cli.files import check_output, read, rows_of
+    from structkern.cli.files import check_output, rows_of
     from structkern.cli.gram_files import format_of, libsvm_labels, read_queries, write_gram
     from structkern.kernels.defaults import default_kernel
     from structkern.kernels.spec import parse_spec, to_spec
@@ -41,7 +46,7 @@ def gram(
     form = format_of(output)
     given = None if kernel is None else parse_spec(kernel)
     with options.settings(memory):
-        training = queries = read(against or data, x, y, kind, encoding)
+        training = queries = _read_training(given, against or data, x, y, kind, encoding, form == "LIBSVM")
         if against:
             queries = read_queries(data, x, y, kind, encoding, training.layout, labelled=form == "LIBSVM")
         chosen = given or default_kernel(training.dataset.X, training.dataset.kind)
@@ -54,3 +59,26 @@ def gram(
                 rows = chosen._encode(queries.dataset.X)
         write_gram(rows, columns, output, labels, scheduler)
     note(f"Wrote a {len(rows):,} × {len(columns):,} Gram to {output}, in {form} format.")
+
+
+def _read_training(
+    kernel: "Kernel | None",
+    path: Path,
+    x: list[str] | None,
+    y: str | None,
+    kind: str | None,
+    encoding: str | None,
+    labelled: bool,
+) -> "Reading":
+    """An unclear target matters only if it is written, or if it would be taken for a feature."""
+    from structkern.cli.files import read_for_kernel
+    from structkern.io.read import read_file
+
+    try:
+        return read_for_kernel(kernel, path, x, y, kind, encoding)
+    except InputError as error:
+        if labelled or "could be the target" not in str(error):
+            raise
+        if not x and read_file(path, x, y, kind, encoding, target=False).dataset.kind in ("vector", "table"):
+            raise
+    return read_for_kernel(kernel, path, x, y, kind, encoding, target=False)

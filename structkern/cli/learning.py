@@ -8,25 +8,17 @@ import numpy as np
 
 from structkern.arrays import Array
 from structkern.cli.console import note
-from structkern.cli.files import read
+from structkern.cli.files import read_for_kernel
 from structkern.engine.memory import fits_budget, readable_size
 from structkern.errors import InputError
 from structkern.io.dataset import Reading
 from structkern.kernels.base import Kernel
 from structkern.kernels.spec import parse_spec
-from structkern.selection.auto import AutoKernel, AutoKernelClassifier, AutoKernelRegressor
+from structkern.selection.auto import AutoKernelClassifier, AutoKernelRegressor
+from structkern.selection.auto_base import AutoKernel
 
 #: Whole numbers are classes if there are at most this many, and they repeat.
 _MOST_CLASSES = 20
-#: The kinds of data that each kind of kernel can read.
-_READS = {
-    "string": ("text", "sequence", "molecule", "tree"),
-    "graph": ("graph", "molecule", "text"),
-    "tree": ("tree", "text"),
-    "vector": ("vector",),
-    "category": ("vector", "table", "text"),
-    "table": ("table", "vector"),
-}
 
 
 @dataclass(frozen=True)
@@ -64,13 +56,7 @@ def read_training(
     task: str | None,
 ) -> Training:
     kernel = None if spec is None else parse_spec(spec)
-    on_named_columns = kernel is not None and kernel._kind == "table"
-    reading = read(path, x, y, kind or ("table" if on_named_columns else None), encoding, group=group)
-    if kernel is not None and reading.dataset.kind not in _READS[kernel._kind]:
-        raise InputError(
-            f"{spec} reads {kernel._kind} samples, but {path} holds {reading.dataset.kind} samples. Leave out --kernel "
-            "to have one chosen, give --x or --kind, or put a kernel on a column with .on('name')."
-        )
+    reading = read_for_kernel(kernel, path, x, y, kind, encoding, group=group)
     task = str(task or _task_of(column_of(path, reading)))
     targets = targets_for(task, path, reading)
     if task == "regression":

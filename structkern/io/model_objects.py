@@ -72,18 +72,18 @@ def attributes_read(kernel: Kernel) -> set[str]:
     return own.union(*map(attributes_read, kernel._children)) - {None}
 
 
-def _columns_read(kernel: Any) -> list[Any]:
+def columns_read(kernel: Any) -> list[Any]:
     """Names or positions; ``None`` among them stands for the whole table."""
     if isinstance(kernel, OnColumns):
         return kernel._names
-    return [name for child in getattr(kernel, "_children", []) for name in _columns_read(child)] or [None]
+    return [name for child in getattr(kernel, "_children", []) for name in columns_read(child)] or [None]
 
 
 def _fitted(model: Any, kernel: Any) -> dict[str, Any]:
     fitted = {name: value for name, value in vars(model).items() if _FITTED.fullmatch(name)}
     if "basis_" in fitted:
         # It goes last, after the kernel that says which parts of it matter.
-        basis, read = fitted.pop("basis_"), _columns_read(kernel)
+        basis, read = fitted.pop("basis_"), columns_read(kernel)
         by_name = is_frame(basis) and all(isinstance(name, str) for name in read)
         fitted["basis_"] = basis[list(dict.fromkeys(read))] if by_name else basis
     return fitted

@@ -12,7 +12,7 @@ from structkern.engine.progress import track
 from structkern.errors import InputError
 from structkern.estimators.targets import class_targets, numeric_targets
 from structkern.samples.collection import as_collection, count
-from structkern.selection.auto import AutoKernel
+from structkern.selection.auto_base import AutoKernel
 from structkern.selection.calibration import probabilities
 from structkern.selection.duplicates import fingerprints
 from structkern.selection.grams import positions_in

@@ -61,7 +61,7 @@ class Model(ABC):
 
     def adapt(self, kernel: Kernel) -> Kernel:
         """The kernel that this model uses when it is given ``kernel``."""
-        kernel._check_definite(f"The model {self.name!r}")
+        kernel._check_definite(f"the model {self.name!r}")
         return kernel
 
     def unit(self, kernel: Kernel, X: Samples, targets: Targets) -> float:

@@ -168,6 +168,24 @@ def test_predict_takes_models_saved_from_python(run):
     assert "no fitted classifier or regressor" in run("predict", "model", "texts.csv").err
 
 
+def test_a_kernel_on_columns_says_which_to_read(run):
+    texts, kernel = messages(12)[0], ("--kernel", "Spectrum().on('remark')")
+    write("table.csv", ["ID", "remark", "pIC50"], [(f"r{i}", text, len(text) / 7) for i, text in enumerate(texts)])
+    assert "x is 'remark' (text); y is 'pIC50'" in run("train", "table.csv", "-o", "model", *kernel).err
+    assert run("gram", "table.csv", "-o", "gram.npy", *kernel).status == 0
+    np.testing.assert_allclose(np.load("gram.npy"), Spectrum()(texts))
+
+
+def test_gram_minds_an_unclear_target_only_where_it_matters(run):
+    texts = messages(12)[0]
+    write("table.csv", ["text", "a", "b"], [(text, i / 7, i / 9) for i, text in enumerate(texts)])
+    assert run("gram", "table.csv", "-o", "gram.npy", "--kernel", "Spectrum()").status == 0
+    np.testing.assert_allclose(np.load("gram.npy"), Spectrum()(texts))
+    assert "could be the target" in run("gram", "table.csv", "-o", "gram.svm").err
+    write("numbers.csv", ["a", "b", "c"], np.random.default_rng(0).random((12, 3)))
+    assert "could be the target" in run("gram", "numbers.csv", "-o", "numbers.npy").err
+
+
 def test_markup_and_escapes_in_a_file_reach_the_terminal_as_text(run):
     texts, labels = messages(30)
     names = {"ham": "[/bold]x[red]", "spam": "\x1b[2Jgone"}
@@ -201,6 +219,7 @@ def test_the_task_follows_the_targets(run, values, options, task):
         ("evaluate texts.csv --kernel Spectrun()", "Did you mean Spectrum?"),
         ("evaluate texts.csv --kernel Gaussian()", "reads vector samples"),
         ("evaluate texts.csv --kernel SubsetTree()", "texts.csv: Row 2 "),
+        ("gram curve.csv --kernel Spectrum() -o gram.csv", "reads string samples"),
         ("evaluate texts.csv --task regression", "regression needs numbers"),
         ("evaluate texts.csv --split scaffold", "one column of molecules"),
         ("evaluate texts.csv --split scaffold --test texts.csv", "give only one"),

@@ -23,7 +23,7 @@ from structkern import (
 )
 from structkern.kernels.spec import parse_spec, to_spec
 from structkern.samples.collection import Collection
-from structkern.selection import auto, search
+from structkern.selection import auto_base, search
 from structkern.selection.candidates import candidate_kernels
 from structkern.selection.models import SupportVectors
 from tests.selection.samples import messages, noisy_classes, noisy_curve
@@ -33,7 +33,7 @@ from tests.selection.samples import messages, noisy_classes, noisy_curve
 @pytest.mark.parametrize("kind", [AutoKernelClassifier, AutoKernelRegressor])
 def test_passes_the_checks_of_scikit_learn(kind, monkeypatch):
     # The checks fit a hundred times, and one candidate takes every path that six would.
-    monkeypatch.setattr(auto, "candidate_kernels", lambda *data: candidate_kernels(*data)[:1])
+    monkeypatch.setattr(auto_base, "candidate_kernels", lambda *data: candidate_kernels(*data)[:1])
     results = check_estimator(kind(2), on_fail=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
 
