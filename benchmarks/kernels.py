@@ -97,6 +97,7 @@ def sequences(data: Path) -> Iterator[Row]:
     peer = partial(strkernels_gram, strkernels.SubsequenceStringKernel, dna[:500], maxlen=5, ssk_lambda=0.5)
     yield race("`Subsequence((1, 5))`, 500 EP300 sequences", "strkernels", ours, peer, 200)
     yield two_threads("the same on two threads", ours)
+    yield two_threads("the same on two threads, 2,000 sequences", partial(sk.Subsequence((1, 5)), dna))
     yield race(
         "`GappedKmer(10, k=6, reverse_complement=True)`, 600 EP300 sequences",
         "gkmsvm-lite",

@@ -18,7 +18,7 @@ from structkern.engine.threads import check_cancelled, run_tasks, spans
 Result = TypeVar("Result")
 
 #: Entries in a tile that stays in a core's cache, and nanoseconds in one that keeps all threads busy.
-_TILE_ENTRIES = 2**17
+_TILE_ENTRIES = 2**18
 _TILE_TIME = 2e7
 
 
@@ -32,6 +32,7 @@ def _tile_shape(pairing: Pairing, n_columns: int) -> tuple[int, int]:
 def layout(pairing: Pairing, n: int, m: int, symmetric: bool) -> list[tuple[slice, slice]]:
     """The rows and columns of each tile of an n × m Gram; if it is symmetric, of its lower triangle."""
     height, width = _tile_shape(pairing, m)
+    height = min(height, max(48, n // 10))  # so that a small Gram is also shared evenly
     tasks = []
     for rows in spans(n, height):
         parts = spans(rows.stop if symmetric else m, width)
@@ -75,7 +76,8 @@ def matrix(queries: Encoding, training: Encoding | None = None) -> Floats:
         if symmetric:
             _mirror(values, rows.start, columns.start, out)
 
-    run_tasks(place, layout(pairing, n, m, symmetric), cost=out.size * pairing.cost, label="Gram")
+    # The widest strips go first, so that the threads finish together.
+    run_tasks(place, layout(pairing, n, m, symmetric)[::-1], cost=out.size * pairing.cost, label="Gram")
     if symmetric:
         np.fill_diagonal(out, queries.diag)
     return out

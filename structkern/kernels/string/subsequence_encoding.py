@@ -124,12 +124,12 @@ class Subsequences(Encoding):
     def _vectors(self, codes: Array, offsets: Ints) -> Dense:
         """One coordinate for each word over this alphabet; other symbols can only be gaps."""
         sizes = len(self._coded[0]) ** np.arange(self._levels + 1)
-        vectors = np.zeros((len(offsets) - 1, sizes[self.shortest :].sum()))
+        vectors = np.empty((len(offsets) - 1, sizes[self.shortest :].sum()))
 
         def write(batch: slice) -> None:
             write_vectors(
                 codes, offsets[batch.start : batch.stop + 1], sizes, self.shortest, self.decay, vectors[batch]
             )
 
-        run_tasks(write, spans(len(vectors), 64), cost=len(codes) * float(sizes[-2]), label="Features")
+        run_tasks(write, spans(len(vectors), 32), cost=len(codes) * float(sizes[-2]), label="Features")
         return Dense(vectors)

@@ -188,6 +188,7 @@ def write_vectors(codes: Array, offsets: Ints, sizes: Ints, shortest: int, decay
     prefixes = np.empty(starts[longest])
     for string in range(len(out)):
         vector = out[string]
+        vector[:] = 0.0
         prefixes[:] = 0.0
         prefixes[0] = 1.0
         for symbol in codes[offsets[string] : offsets[string + 1]]:
