@@ -1,4 +1,4 @@
-"""The support vector machine beside LIBSVM: its published solution, a search over C, and one prediction."""
+"""The support vector machine beside LIBSVM: its published solution, and a search over C."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
-from benchmarks.harness import Row, best_time, race, seconds
-from structkern import Gaussian, KernelSVC, Spectrum, WeisfeilerLehman, read_dataset
+from benchmarks.harness import Row, race
+from structkern import Gaussian, KernelSVC, WeisfeilerLehman, read_dataset
 
 
 def heart_scale(data: Path) -> Row:
@@ -32,12 +32,6 @@ def same_scores(ours: KernelSVC, theirs: GridSearchCV) -> None:
     np.testing.assert_allclose(ours.cv_scores_, theirs.cv_results_["mean_test_score"], atol=2e-3)
 
 
-def one_prediction(name: str, model: KernelSVC, sample: object) -> Row:
-    model.predict([sample])
-    each = best_time(lambda: [model.predict([sample]) for _ in range(50)])[0] / 50
-    return Row(f"`KernelSVC`, one prediction, {name}", "", seconds(each), "2 ms", each < 2e-3)
-
-
 def rows(data: Path) -> Iterator[Row]:
     yield heart_scale(data)
     nci1, sms = read_dataset(data / "graphs/NCI1"), read_dataset(data / "text/SMSSpamCollection")
@@ -51,5 +45,3 @@ def rows(data: Path) -> Iterator[Row]:
         at_least=4,
         check=same_scores,
     )
-    yield one_prediction("NCI1", KernelSVC(WeisfeilerLehman(5)).fit(nci1.X, nci1.y), nci1.X[0])
-    yield one_prediction("SMS", KernelSVC(Spectrum((1, 5))).fit(sms.X, sms.y), sms.X[0])

@@ -14,14 +14,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 
-def _has_avx512() -> bool:
+def _has(feature: str) -> bool:
+    """Whether the processor that Numba compiles for has a feature."""
     if config.CPU_FEATURES is not None:
-        return "+avx512f" in config.CPU_FEATURES
-    return bool(binding.get_host_cpu_features().get("avx512f"))
+        return f"+{feature}" in config.CPU_FEATURES.split(",")
+    return bool(binding.get_host_cpu_features().get(feature))
 
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
-WIDTH = 8 if _X86 and _has_avx512() else 4
+WIDTH = 4 if not _X86 else 8 if _has("avx512f") else 4 if _has("avx") else 2
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT32 = ir.IntType(32)
 

@@ -28,12 +28,12 @@ def test_operations_act_on_each_lane():
         held[0], held[1] = load(values, 1), load(values, 1 + WIDTH)
         store(out, 0, add(held[0], held[1]))
         store(out, WIDTH, multiply_add(held[0], held[1], splat(0.5)))
-        store(out, 2 * WIDTH, where_equal(held[0], splat(2.0), held[1]))
+        store(out, 2 * WIDTH, where_equal(held[0], splat(1.0), held[1]))
 
     values, out = np.arange(1.0 + 2 * WIDTH), np.empty(3 * WIDTH)
     operate(values, out)
     a, b = values[1:].reshape(2, WIDTH)
-    assert_array_equal(out, np.concatenate([a + b, a * b + 0.5, np.where(a == 2, b, 0)]))
+    assert_array_equal(out, np.concatenate([a + b, a * b + 0.5, np.where(a == 1, b, 0)]))
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 needs it")
