@@ -34,7 +34,7 @@ def same_scores(ours: KernelSVC, theirs: GridSearchCV) -> None:
 
 def rows(data: Path) -> Iterator[Row]:
     yield heart_scale(data)
-    nci1, sms = read_dataset(data / "graphs/NCI1"), read_dataset(data / "text/SMSSpamCollection")
+    nci1 = read_dataset(data / "graphs/NCI1")
     gram, grid = WeisfeilerLehman(5)(nci1.X), 10.0 ** np.arange(-3, 4)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     yield race(
