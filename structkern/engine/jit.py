@@ -1,7 +1,8 @@
 """How this package compiles: without the GIL, and cached on disk wherever a cache can be written."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, get_origin
 
 import numba
 
@@ -10,11 +11,29 @@ _FUSE = {"contract"}
 
 
 def compiled(function: Callable[..., Any]) -> Any:
+    """A function annotated to return a tuple can be called from Python only."""
     options = {"nogil": True, "error_model": "numpy", "fastmath": _FUSE}
     try:
-        return numba.njit(cache=True, **options)(function)
+        dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Numba found no writable folder: a read-only install with no home.
-        return numba.njit(**options)(function)
+        dispatcher = numba.njit(**options)(function)
+    return _interruptible(dispatcher) if get_origin(function.__annotations__["return"]) is tuple else dispatcher
+
+
+def _interruptible(dispatcher: Any) -> Any:
+    """Ctrl-C that lands while Numba builds a tuple of arrays comes out as the cause of a SystemError."""
+
+    @wraps(dispatcher.py_func)
+    def call(*arguments: Any) -> Any:
+        try:
+            return dispatcher(*arguments)
+        except SystemError as error:
+            cause: BaseException = error
+            while cause.__cause__ is not None:
+                cause = cause.__cause__
+            raise cause from None
+
+    return call
 
 
 def inlined(function: Callable[..., Any]) -> Any:

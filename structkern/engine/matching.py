@@ -3,7 +3,7 @@
 import numpy as np
 
 from structkern.arrays import Ids, Ints
-from structkern.engine.jit import compiled
+from structkern.engine.jit import inlined
 from structkern.samples.ragged import owners_of
 
 
@@ -19,7 +19,7 @@ def sort_within(ids: Ids, offsets: Ints) -> tuple[Ints, Ints]:
     return order, ranks
 
 
-@compiled
+@inlined
 def equal_runs(ours: Ids, theirs: Ids) -> tuple[Ints, Ints]:
     """For two sorted arrays: where each of our ids starts in theirs, and the offsets of its list of pairs.
 
