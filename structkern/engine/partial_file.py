@@ -8,7 +8,6 @@ full disk into a crash.
 
 import errno
 import io
-import math
 import os
 import shutil
 import struct
@@ -28,7 +27,7 @@ from structkern.errors import InputError
 #: The mark, the fingerprint of the work, and the steps done. It lies within one sector, so it changes at once.
 _RECORD = struct.Struct("<24s40sQ")
 _MARK = b"structkern partial Gram\n"
-_CHECKPOINT_SECONDS = 0.2
+_CHECKPOINT_SECONDS = 0.1
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -44,7 +43,7 @@ class PartialFile:
         self.done = 0
         self._ahead: set[int] = set()
         self._due = 0.0
-        self._lock = threading.Lock()
+        self._lock, self._syncing = threading.Lock(), threading.Lock()
 
     def _offset(self, row: int, column: int) -> int:
         return len(self.header) + (row * self.shape[1] + column) * self.dtype.itemsize
@@ -77,17 +76,17 @@ class PartialFile:
             while self.done in self._ahead:
                 self._ahead.remove(self.done)
                 self.done += 1
-            if time.monotonic() < self._due:
-                return
-            self._due = math.inf
-        self.checkpoint()
+        if time.monotonic() >= self._due:
+            # Threads wait here for a slow disk, or they would run far ahead of what a kill leaves recorded.
+            with self._syncing:
+                if time.monotonic() >= self._due:
+                    self.checkpoint()
 
     def checkpoint(self) -> None:
         """Entries reach the disk before the record that vouches for them, in case the power fails."""
-        done = self.done
+        done, self._due = self.done, time.monotonic() + _CHECKPOINT_SECONDS
         os.fsync(self.file.fileno())
         self._write(0, _RECORD.pack(_MARK, self.fingerprint, done))
-        self._due = time.monotonic() + _CHECKPOINT_SECONDS
 
     def resume(self) -> None:
         """Take up the recorded work, or start afresh if there is none."""
