@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 
 from structkern import GappedKmer, Mismatch, Spectrum, Subsequence, WeightedDegree
 from structkern.engine import tiles
-from structkern.kernels.string import patterns
+from structkern.kernels.string import patterns, subsequence_encoding
 from structkern.kernels.string.subsequence_encoding import Subsequences
 from tests import generators as make
 from tests import oracles
@@ -53,6 +53,18 @@ def test_each_subsequence_algorithm_crosses_long_gaps(each_algorithm):
 def test_the_cost_rule_suits_the_alphabet(letters, algorithm):
     encoding = Subsequence(4)._raw(make.strings(100, letters, 200), learn=False)
     assert encoding._algorithm(encoding, encoding._coded[1])[0] == algorithm
+
+
+@pytest.mark.parametrize("width", [1, 7, 100])
+def test_strings_that_dwarf_the_rest_get_the_same_values(width, monkeypatch):
+    monkeypatch.setattr(subsequence_encoding, "_LONG", 10)
+    monkeypatch.setattr(tiles, "_tile_shape", lambda *_: (5, width))
+    texts = make.strings(40, "abc", 3)
+    texts[0], texts[17] = "abcab" * 12, "cabx" * 14
+    kernel, expected = Subsequence(2, normalize=False), oracles.gram(partial(oracles.subsequence, k=2), texts)
+    assert kernel._raw(texts, learn=False).parts[0]._by_size[1].tolist() == [0, 17]
+    close(kernel(texts), expected)
+    close(kernel(texts[15:20], texts), expected[15:20])
 
 
 def test_subsequence_of_a_long_run():

@@ -58,23 +58,53 @@ class Subsequences(Encoding):
     def _levels(self) -> int:
         return max(1, min(self.longest, int(self.strings.lengths.max(initial=0))))
 
-    def _diagonal(self) -> Floats:
+    def _groups(self) -> list[Ints]:
+        """The positions of the short strings together, and of each long one alone."""
         long = self.strings.lengths > _LONG
-        if len(self) > 1 and long.any():
+        return [np.flatnonzero(~long), *np.flatnonzero(long)[:, None]]
+
+    def _diagonal(self) -> Floats:
+        if len(self) > 1 and len(groups := self._groups()) > 1:
             diagonal = np.empty(len(self))
-            for group in (np.flatnonzero(~long), *np.flatnonzero(long)[:, None]):
+            for group in groups:
                 diagonal[group] = self.take(group).diag
             return diagonal
         if self._algorithm(self, self._coded[1])[0] == "vectors":
             return self._own_vectors.diag
         return tiles.diagonal(self._pair(self), len(self))
 
+    @cached_property
+    def _by_size(self) -> tuple[Ints, Ints]:
+        """The positions of the ordinary strings, and of those that dwarf them."""
+        lengths = self.strings.lengths
+        giant = lengths > max(_LONG, 8 * lengths.sum() / max(1, len(self)))
+        return np.flatnonzero(~giant), np.flatnonzero(giant)
+
+    @cached_property
+    def _ordinary(self) -> Self:
+        return self.take(self._by_size[0])
+
     def against(self, training: Self) -> Pairing:
         def check(_rows: slice, _columns: slice, tile: Floats) -> None:
             if not np.isfinite(tile.max(initial=0)):
                 raise InputError("The subsequence kernel overflows float64. Lower its decay or k.")
 
-        return self._pair(training).then(check)
+        return (self._pair_around_giants(training) if len(training._by_size[1]) else self._pair(training)).then(check)
+
+    def _pair_around_giants(self, training: Self) -> Pairing:
+        """A giant would leave the other lanes of its vector idle, so its column is computed as a row."""
+        ordinary, giants = training._by_size
+        usual = self._pair(training._ordinary)
+
+        def fill(rows: slice, columns: slice, out: Floats) -> None:
+            first, stop = np.searchsorted(ordinary, [columns.start, columns.stop])
+            out[:, ordinary[first:stop] - columns.start] = tiles.tile(usual, rows, slice(first, stop))
+            for column in giants[(columns.start <= giants) & (giants < columns.stop)]:
+                giant, queries = training.take(slice(column, column + 1)), self.take(rows)
+                for group in queries._groups():
+                    out[group, column - columns.start] = tiles.matrix(giant, queries.take(group))[0]
+
+        return Pairing(fill, usual.cost)
 
     def _costs(self, training: Self, codes: Array) -> dict[str, float]:
         """Nanoseconds for one pair by each algorithm that can serve."""
