@@ -34,7 +34,7 @@ def rows(data: Path) -> Iterator[Row]:
     result = json.loads(run.stdout)
     auc = result["scores"]["roc_auc"]
     yield Row(
-        f"`structkern evaluate` on HIV, {result['n_samples']:,} molecules, 3 folds, C tuned",
+        f"`structkern evaluate` on HIV, {result['n_samples']:,} molecules, 3 folds, tuned",
         "",
         f"AUC {auc:.3f}, {seconds(run.seconds)}, {run.peak / 1e9:.1f} GB",
         "AUC 0.79, 15 minutes, 4 GB",
