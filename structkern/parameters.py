@@ -4,12 +4,12 @@ import math
 import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 
+from structkern.caching import cached_property
 from structkern.errors import InputError
 
 

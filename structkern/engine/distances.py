@@ -1,12 +1,12 @@
 """Encodings whose entries are squared distances: between vectors, or induced by a kernel."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from structkern.arrays import Floats, Index
+from structkern.caching import cached_property
 from structkern.engine.dense import Dense
 from structkern.engine.encoding import Encoding, Pairing
 from structkern.engine.jit import compiled

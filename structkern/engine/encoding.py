@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from structkern.arrays import Floats, Index
+from structkern.caching import cached_property
 from structkern.errors import SampleError
 
 if TYPE_CHECKING:

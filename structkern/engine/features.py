@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from structkern.arrays import Array, Floats, Ids, Index, Ints
+from structkern.caching import cached_property
 from structkern.engine.encoding import Encoding, Pairing
 from structkern.engine.hashing import chain_ids
 from structkern.engine.jit import compiled

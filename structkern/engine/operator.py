@@ -1,12 +1,12 @@
 """The Gram operator: all that a solver sees of a kernel."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from structkern.arrays import Floats, Ints
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.encoding import Encoding
 from structkern.engine.given import Precomputed

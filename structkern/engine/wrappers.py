@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from structkern.arrays import Floats, Index
+from structkern.caching import cached_property
 from structkern.engine.encoding import Encoding, Pairing
 from structkern.engine.features import Features, side_by_side
 from structkern.engine.jit import compiled

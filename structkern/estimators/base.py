@@ -1,6 +1,5 @@
 """What all estimators share: from the ``kernel`` argument and samples to encodings, and back to predictions."""
 
-from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from structkern.arrays import Floats, Ints, Samples
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.encoding import Encoding
 from structkern.engine.given import Called, Precomputed

@@ -1,7 +1,6 @@
 """Exact sparse features of a kernel, with names."""
 
 from collections import Counter
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from structkern.arrays import Array, Ids, Ints, Samples
+from structkern.caching import cached_property
 from structkern.engine.features import Features
 from structkern.engine.hashing import chain_ids
 from structkern.engine.vocabulary import Vocabulary, number_features

@@ -1,7 +1,6 @@
 """Kernel ridge regression and classification."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from structkern.arrays import Array, Floats, Samples
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.cluster import is_partitioned
 from structkern.engine.encoding import Encoding

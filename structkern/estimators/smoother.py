@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from structkern.arrays import Floats, Samples
+from structkern.caching import cached_property
 from structkern.engine.encoding import Encoding
 from structkern.engine.given import Precomputed
 from structkern.engine.wrappers import Mapped

@@ -5,12 +5,12 @@ weight, the normalisation and, for ``"minmax"``, 1 / Σmax. Exchanging the two s
 Σⱼ cⱼ rⱼ m(a_f, bⱼ_f).
 """
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from structkern.arrays import Floats, Samples
+from structkern.caching import cached_property
 from structkern.engine.features import Features, stack
 from structkern.engine.threads import spans
 from structkern.engine.vocabulary import Vocabulary

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Self
 
 from structkern.arrays import Samples
+from structkern.caching import cached_property
 from structkern.errors import InputError, TooLargeError
 from structkern.io.dataset import Layout
 

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from structkern.arrays import Floats, Samples
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.encoding import Encoding, check_no_overflow
 from structkern.engine.memory import check_available

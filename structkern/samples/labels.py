@@ -4,7 +4,6 @@ Ids are derived from content so that batches encoded apart can meet. Model files
 them, so this mapping is part of the file format.
 """
 
-import threading
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from hashlib import blake2b
@@ -16,8 +15,7 @@ import numpy as np
 from structkern.arrays import Ids
 
 _opaque: dict[Hashable, int] = {}
-_opaque_taken: set[int] = set()
-_opaque_lock = threading.Lock()
+_opaque_owners: dict[int, Hashable] = {}
 
 
 def _digest(kind: str, content: object) -> int:
@@ -27,14 +25,13 @@ def _digest(kind: str, content: object) -> int:
 
 def _opaque_id(label: Hashable) -> int:
     """An object of the user's own class is known by its repr, and told from its equals by the registry."""
-    with _opaque_lock:
-        if label not in _opaque:
-            candidate = _digest(type(label).__qualname__, repr(label))
-            while candidate in _opaque_taken:
-                candidate = _digest("next", candidate)
-            _opaque[label] = candidate
-            _opaque_taken.add(candidate)
+    if label in _opaque:
         return _opaque[label]
+    candidate = _digest(type(label).__qualname__, repr(label))
+    # setdefault settles a race between threads, with no lock for a forked child to inherit.
+    while (owner := _opaque_owners.setdefault(candidate, label)) is not label and owner != label:
+        candidate = _digest("next", candidate)
+    return _opaque.setdefault(label, candidate)
 
 
 def label_id(label: Any) -> int:

@@ -5,12 +5,12 @@ eigenvalues, which are then all lowered to the least of them. It changes the num
 """
 
 import warnings
-from functools import cached_property
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from structkern.arrays import Floats, Ints
+from structkern.caching import cached_property
 from structkern.engine.config import get_config
 from structkern.engine.progress import track
 from structkern.engine.threads import check_cancelled, spans

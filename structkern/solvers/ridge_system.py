@@ -8,12 +8,12 @@ targets that are centred on their weighted means. With K̃ and ỹ centred and S
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from structkern.arrays import Floats
+from structkern.caching import cached_property
 from structkern.engine.operator import Gram
 from structkern.engine.threads import spans
 from structkern.errors import InputError

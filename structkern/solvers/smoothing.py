@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from structkern.arrays import Floats, Ints
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.distances import BLAS_COLUMNS, Euclidean
 from structkern.engine.encoding import Encoding

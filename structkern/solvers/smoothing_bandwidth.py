@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from structkern.arrays import Floats, Ints
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.config import get_config
 from structkern.engine.distances import Euclidean

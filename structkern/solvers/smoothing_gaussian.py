@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from structkern.arrays import Floats, Ints
+from structkern.caching import cached_property
 from structkern.engine import lanes
 from structkern.engine.distances import Euclidean
 from structkern.engine.jit import compiled, inlined

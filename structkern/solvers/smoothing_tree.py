@@ -6,13 +6,13 @@ without it, so both ways agree on which samples lie on a window's edge.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from structkern.arrays import Floats, Ints
+from structkern.caching import cached_property
 from structkern.engine.distances import Euclidean
 
 #: Rough nanoseconds for weighing a pair, for fetching a candidate, and for the fixed work on a group and a query.

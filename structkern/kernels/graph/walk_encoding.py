@@ -8,13 +8,13 @@ later terms are at most those of the series that began from v = 1, times the lar
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import count, islice
 from typing import Self
 
 import numpy as np
 
 from structkern.arrays import Floats, Index
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.dense import Dense
 from structkern.engine.encoding import Encoding, Pairing

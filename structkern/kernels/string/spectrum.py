@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from structkern.arrays import Ids, Ints, Samples
+from structkern.caching import cached_property
 from structkern.engine.features import Features, extract
 from structkern.engine.hashing import extend
 from structkern.engine.jit import compiled

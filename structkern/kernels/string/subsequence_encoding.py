@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from structkern.arrays import Array, Floats, Index, Ints
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.dense import BLAS_COST, Dense
 from structkern.engine.encoding import Encoding, Pairing

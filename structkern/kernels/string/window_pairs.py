@@ -6,12 +6,12 @@ the pair of letters that leaves and the pair that enters, so each window costs a
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from structkern.arrays import Array, Floats, Index, Ints
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.encoding import Encoding, Pairing
 from structkern.engine.jit import compiled

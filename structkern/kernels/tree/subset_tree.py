@@ -1,12 +1,12 @@
 """The subset-tree kernel."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from structkern.arrays import Floats, Ids, Index, Ints, Samples
+from structkern.caching import cached_property
 from structkern.engine import tiles
 from structkern.engine.encoding import Encoding, Pairing
 from structkern.engine.jit import compiled
